@@ -1,0 +1,1 @@
+"""What every floor shares: errors, pairs, protocols and the model."""
