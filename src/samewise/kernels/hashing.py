@@ -1,0 +1,103 @@
+"""Hashes that stay the same across versions and machines, and integer codes made from them."""
+
+import numpy as np
+import polars as pl
+
+from samewise.core.arrays import Array, Hashes, Indices, Offsets
+from samewise.kernels.compiling import kernel
+
+_C1, _C2 = np.uint64(0x87C37B91114253D5), np.uint64(0x4CF5AD432745937F)
+
+
+def murmur3(values: pl.Series) -> Hashes:
+    """MurmurHash3 (x64, 128 bits, seed 0) of each string's UTF-8 bytes: two words a row."""
+    offsets = np.zeros(len(values) + 1, np.int64)
+    np.cumsum(values.str.len_bytes().fill_null(0).to_numpy(), out=offsets[1:])
+    data = np.frombuffer(values.str.join("").cast(pl.Binary).item(), np.uint8)
+    hashes = np.empty((len(values), 2), np.uint64)
+    _murmur3(data, offsets, hashes)
+    return hashes
+
+
+def mix(hashes: Hashes, values: Array) -> Hashes:
+    """Fold one more integer into each hash."""
+    mixed = np.empty(len(hashes), np.uint64)
+    _mix(hashes, values.astype(np.uint64, copy=False), mixed)
+    return mixed
+
+
+def factorize(hashes: Hashes) -> tuple[Indices, Indices]:
+    """Number the distinct hashes in order of appearance: each row's code, each code's first row."""
+    slots = np.full(1 << (3 * len(hashes) // 2 + 1).bit_length(), -1, np.int32)
+    codes, firsts = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
+    count = _factorize(np.require(hashes, requirements="CW"), slots, codes, firsts)
+    return codes, firsts[:count].copy()
+
+
+def rank(hashes: Hashes) -> tuple[Indices, Indices]:
+    """Like `factorize`, but in order of hash, so that codes do not depend on the rows' order."""
+    codes, firsts = factorize(hashes)
+    order = np.argsort(hashes[firsts])
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order), dtype=np.int32)
+    return ranks[codes], firsts[order]
+
+
+@kernel
+def scramble(word: np.uint64) -> np.uint64:
+    word = (word ^ (word >> np.uint64(33))) * np.uint64(0xFF51AFD7ED558CCD)
+    word = (word ^ (word >> np.uint64(33))) * np.uint64(0xC4CEB9FE1A85EC53)
+    return word ^ (word >> np.uint64(33))
+
+
+@kernel
+def _rotate(word: np.uint64, bits: int) -> np.uint64:
+    return (word << np.uint64(bits)) | (word >> np.uint64(64 - bits))
+
+
+@kernel
+def _word(data: Array, start: int, end: int) -> np.uint64:
+    word = np.uint64(0)
+    for at in range(min(end, start + 8) - 1, start - 1, -1):
+        word = (word << np.uint64(8)) | np.uint64(data[at])
+    return word
+
+
+@kernel
+def _murmur3(data: Array, offsets: Offsets, out: Hashes) -> None:
+    for row in range(len(out)):
+        start, end = offsets[row], offsets[row + 1]
+        low = high = np.uint64(0)
+        for at in range(start, end, 16):
+            whole_block = at + 16 <= end
+            low ^= _rotate(_word(data, at, end) * _C1, 31) * _C2
+            if whole_block:
+                low = (_rotate(low, 27) + high) * np.uint64(5) + np.uint64(0x52DCE729)
+            high ^= _rotate(_word(data, at + 8, end) * _C2, 33) * _C1
+            if whole_block:
+                high = (_rotate(high, 31) + low) * np.uint64(5) + np.uint64(0x38495AB5)
+        high ^= np.uint64(end - start)
+        low = (low ^ np.uint64(end - start)) + high
+        low, high = scramble(low), scramble(high + low)
+        out[row, 0] = low + high
+        out[row, 1] = low + high + high
+
+
+@kernel
+def _mix(hashes: Hashes, values: Hashes, out: Hashes) -> None:
+    for row in range(len(out)):
+        out[row] = scramble(hashes[row] * _C1 + values[row] + _C2)
+
+
+@kernel
+def _factorize(hashes: Hashes, slots: Indices, codes: Indices, firsts: Indices) -> int:
+    count, last_slot = 0, len(slots) - 1
+    for row in range(len(hashes)):
+        slot = np.int64(hashes[row] >> np.uint64(1)) & last_slot
+        while slots[slot] >= 0 and hashes[firsts[slots[slot]]] != hashes[row]:
+            slot = (slot + 1) & last_slot
+        if slots[slot] < 0:
+            slots[slot], firsts[count] = count, row
+            count += 1
+        codes[row] = slots[slot]
+    return count
