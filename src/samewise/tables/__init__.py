@@ -1,0 +1,17 @@
+"""Tables in and out: files and data frames become Polars tables, and tables become files."""
+
+from samewise.tables.outputs import check_output, replacing
+from samewise.tables.reading import TableLike, read_table
+from samewise.tables.stacking import stack
+from samewise.tables.text import as_text
+from samewise.tables.writing import write_table
+
+__all__ = [
+    "TableLike",
+    "as_text",
+    "check_output",
+    "read_table",
+    "replacing",
+    "stack",
+    "write_table",
+]

@@ -1,0 +1,74 @@
+"""Reading Excel workbooks."""
+
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from samewise.core.errors import SamewiseError
+from samewise.tables.headers import SAMPLE_ROWS, find_header, named
+from samewise.tables.limits import check_unpacked
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+
+def read_excel(path: Path) -> pl.DataFrame:
+    import fastexcel
+
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                size = sum(part.file_size for part in archive.infolist())
+            check_unpacked(size, path.stat().st_size, "Save the sheet as CSV.")
+        # Given bytes, fastexcel goes by the content and not by the suffix.
+        return _read_sheet(fastexcel.read_excel(path.read_bytes()))
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        raise SamewiseError(
+            "it is damaged, locked by a password, or not an Excel workbook. "
+            "Save it again from Excel, or give it the suffix of its real format."
+        ) from error
+
+
+def _read_sheet(book: "ExcelReader") -> pl.DataFrame:
+    name, text = _only_sheet(book)
+    rows = text.head(SAMPLE_ROWS).fill_null("").rows()
+    at = find_header(rows)
+    typed = book.load_sheet(
+        name, header_row=None, skip_rows=at + 1, schema_sample_rows=None
+    ).to_polars()
+    text = text.slice(at + 1)
+    columns = [_column(*pair) for pair in zip(typed, text, strict=True)]
+    return named(pl.DataFrame(columns), rows[at])
+
+
+def _only_sheet(book: "ExcelReader") -> tuple[str, pl.DataFrame]:
+    """The sheet that has data, with every cell as text."""
+    sheets = [
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        for name in book.sheet_names
+    ]
+    filled = [sheet for sheet in sheets if sheet.height and sheet.width]
+    filled = [sheet for sheet in filled if sheet.visible == "visible"] or filled
+    if not filled:
+        raise SamewiseError("it is empty. A table needs at least a row of column names.")
+    if len(filled) > 1:
+        names = ", ".join(repr(sheet.name) for sheet in filled)
+        raise SamewiseError(
+            f"it has several sheets with data ({names}). "
+            "Save the one you want as a file of its own."
+        )
+    return filled[0].name, filled[0].to_polars()
+
+
+def _column(typed: pl.Series, text: pl.Series) -> pl.Series:
+    text = text.replace("", None)
+    if typed.dtype in (pl.String, pl.Null) or typed.null_count() > text.null_count():
+        return text
+    # Excel has one type for all numbers, and one for all dates.
+    if typed.dtype.is_float() and ((typed == typed.round()) & (typed.abs() < 2.0**63)).all():
+        return typed.cast(pl.Int64)
+    if typed.dtype == pl.Datetime and (typed == typed.dt.truncate("1d")).all():
+        return typed.cast(pl.Date)
+    return typed

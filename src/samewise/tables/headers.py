@@ -1,0 +1,87 @@
+"""Finding the header among a sheet's first rows, and giving every column a name of its own."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import polars as pl
+
+from samewise.core.errors import SamewiseError
+
+Row: TypeAlias = Sequence[str]
+
+SAMPLE_ROWS = 200
+
+# A number or a date. Years are left out, since they head columns too.
+_VALUE = re.compile(r"(?!(19|20)\d\d$)[-+]?\d[\d\s.,:/-]*")
+
+
+def find_header(rows: Sequence[Row]) -> int:
+    """The index of the header: the first row with something in it that is not a title."""
+    filled = {at: places for at, row in enumerate(rows) if (places := _filled(row))}
+    if not filled:
+        raise SamewiseError("it is empty. A table needs at least a row of column names.")
+    # The table's columns hold a name and a value; a stray note on the side is alone in its own.
+    uses = Counter(place for places in filled.values() for place in places)
+    columns = [place for place, count in uses.items() if count > 1]
+    if len(filled) == 2 or not columns:
+        columns = list(uses)
+
+    def is_title(at: int) -> bool:
+        places = filled[at]
+        stops_short = places[-1] < max(columns)
+        return stops_short and (
+            len(places) * 2 <= len(columns)
+            or at + 1 not in filled
+            or rows[at][0].startswith("#")
+            or _is_prose(rows[at])
+        )
+
+    first = min(filled)
+    header = next((at for at in filled if not is_title(at)), first)
+    # With no gap above it, a row must read like names: else the "title" was a short header.
+    if header - 1 in filled and all(at in filled for at in range(first, header)):
+        cells = rows[header]
+        if _is_prose(cells) or any(_VALUE.fullmatch(cell.strip()) for cell in cells):
+            return first
+    return header
+
+
+def named(table: pl.DataFrame, header: Row) -> pl.DataFrame:
+    """The table under its header, less the columns that have neither a name nor a value."""
+    names = [name.strip() for name in header] + [""] * (table.width - len(header))
+    return pl.DataFrame(
+        [
+            column.alias(unique)
+            for column, name, unique in zip(table, names, unique_names(names), strict=True)
+            if name or column.null_count() < table.height
+        ]
+    )
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """An empty name becomes `column_3` by its place, and a repeated one `name_2`."""
+    taken = set(names)
+    seen: Counter[str] = Counter()
+    result = []
+    for place, name in enumerate(names, start=1):
+        stem = unique = name or f"column_{place}"
+        if not name or seen[name]:
+            while unique in taken:
+                seen[stem] = max(seen[stem], 1) + 1
+                unique = f"{stem}_{seen[stem]}"
+        taken.add(unique)
+        seen[name] = max(seen[name], 1)
+        result.append(unique)
+    return result
+
+
+def _filled(row: Row) -> list[int]:
+    return [place for place, cell in enumerate(row) if cell.strip()]
+
+
+def _is_prose(row: Row) -> bool:
+    """Whether the row is one phrase that was cut at its commas, such as `Members, May 2024`."""
+    rest = [cell for cell in row[1:] if cell]
+    return bool(rest) and all(cell.startswith(" ") for cell in rest)

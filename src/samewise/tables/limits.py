@@ -1,0 +1,34 @@
+"""Limits far beyond real tables, so that a wrong file is refused before it fills the memory."""
+
+from samewise.core.errors import SamewiseError
+
+MAX_COLUMNS = 16_384
+MAX_DEPTH = 32
+MAX_UNPACKED_BYTES = 4 << 30
+MAX_PACKING_RATIO = 200
+ALWAYS_UNPACKED_BYTES = 256 << 20
+
+
+def check_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise SamewiseError(
+            f"it has more than {MAX_COLUMNS:,} columns. "
+            "Give each record a row of its own, and keep only the columns you need."
+        )
+
+
+def check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise too_deep()
+
+
+def too_deep() -> SamewiseError:
+    return SamewiseError(f"its values are nested more than {MAX_DEPTH} levels deep. Flatten them.")
+
+
+def check_unpacked(unpacked: int, packed: int, cure: str) -> None:
+    limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed))
+    if unpacked > limit:
+        raise SamewiseError(
+            f"it unpacks to more than {limit >> 20:,} MiB, the limit for a file of its size. {cure}"
+        )

@@ -1,0 +1,95 @@
+"""Where output goes: checking a path before the work, and replacing a file whole or not at all."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from samewise.core.errors import SamewiseError
+from samewise.tables.formats import PathLike, as_path, format_of
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike], *, table: bool = True) -> None:
+    """Refuse now an output that could not be written, or that would destroy an input."""
+    output = as_path(path)
+    with _explained(output):
+        target = _target(output)
+        if table:
+            format_of(output, writing=True)
+        for source in map(as_path, inputs):
+            with suppress(OSError):  # either file may not exist
+                if target.samefile(source):
+                    raise SamewiseError(
+                        f"Cannot write {output}: it is also an input ({source}). "
+                        "Choose another name for the output."
+                    )
+        # Only trying tells: permission bits miss read-only mounts and access lists.
+        with _temporary(target, 0o600):
+            pass
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary file that takes the place of `path` if the block ends without an error."""
+    output = as_path(path)
+    with _explained(output):
+        target = _target(output)
+        old = target.stat() if target.exists() else None
+        # The new content of a private file must not be open to others, even for a moment.
+        with _temporary(target, 0o600 if old else 0o666) as temporary:
+            yield temporary
+            if old:
+                _inherit(temporary, old)
+            temporary.replace(target)
+
+
+def _target(output: Path) -> Path:
+    """The real file behind any symbolic links."""
+    try:
+        mode = output.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        mode = stat.S_IFREG
+    if stat.S_ISDIR(mode):
+        raise SamewiseError(f"Cannot write {output}: it is a folder. Name a file inside it.")
+    if not stat.S_ISREG(mode):
+        raise SamewiseError(f"Cannot write {output}: it is a pipe or a device. Name a file.")
+    target = output.resolve()
+    if not target.parent.is_dir():
+        raise SamewiseError(
+            f"Cannot write {output}: the folder {target.parent} does not exist. Create it first."
+        )
+    return target
+
+
+@contextmanager
+def _temporary(target: Path, mode: int) -> Iterator[Path]:
+    # Beside the target, because a rename is atomic only within one file system.
+    temporary = target.with_name(f".samewise-{os.urandom(8).hex()}.tmp")
+    try:
+        temporary.touch(mode, exist_ok=False)
+        yield temporary
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def _inherit(temporary: Path, old: os.stat_result) -> None:
+    # Only root may give a file away, and Windows has no chown.
+    with suppress(OSError, AttributeError):
+        os.chown(temporary, -1, old.st_gid)
+        os.chown(temporary, old.st_uid, -1)
+    temporary.chmod(stat.S_IMODE(old.st_mode))
+
+
+@contextmanager
+def _explained(output: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+            cure = "Choose a folder that you may write to, and close any program using the file."
+        else:
+            cure = "Check the path and the free space on its disk."
+        raise SamewiseError(f"Cannot write {output}: {error.strerror or error}. {cure}") from error

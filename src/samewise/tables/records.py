@@ -1,0 +1,90 @@
+"""JSON and JSON Lines.
+
+Polars' own readers coerce mixed types and round large numbers without a word, so the json module
+parses, and each column then gets a type that holds all its values.
+"""
+
+import json
+from collections.abc import Iterator
+from itertools import chain, repeat
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from samewise.core.errors import SamewiseError
+from samewise.tables.contents import decoded, unpacked
+from samewise.tables.headers import unique_names
+from samewise.tables.limits import check_columns, check_depth, too_deep
+from samewise.tables.values import column_of
+
+
+def read_json(path: Path) -> pl.DataFrame:
+    records = _parse(_text(path))
+    if not isinstance(records, list):
+        raise SamewiseError(
+            'it is not an array of objects. Save the records alone, as [{"name": "Ann"}, ...].'
+        )
+    return _table(records)
+
+
+def read_json_lines(path: Path) -> pl.DataFrame:
+    # Not splitlines(): it also breaks at characters that a JSON string may hold.
+    lines = _text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return _table([_parse(line, at) for at, line in enumerate(lines) if line.strip()])
+
+
+def _text(path: Path) -> str:
+    text = decoded(unpacked(path))
+    if not text or text.isspace():
+        raise SamewiseError("it is empty. A table needs at least one record.")
+    return text
+
+
+def _parse(text: str, lines_above: int = 0) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise SamewiseError(
+            f"line {lines_above + error.lineno}, column {error.colno} is not valid JSON "
+            f"({error.msg}). Mend it, or check the suffix: .json holds one array of objects, "
+            "and .jsonl one object on each line."
+        ) from error
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:
+        raise SamewiseError("a number has thousands of digits. Put it in quotes.") from error
+
+
+def _table(records: list[Any]) -> pl.DataFrame:
+    if set(map(type, records)) - {dict}:
+        at = next(at for at, record in enumerate(records, 1) if not isinstance(record, dict))
+        raise SamewiseError(
+            f'record {at} is not an object. Write each record as {{"name": "Ann", ...}}: '
+            "in one array for .json, or one on each line for .jsonl."
+        )
+    names, columns = [], []
+    for name, column in _flattened(records, "", depth=1):
+        names.append(name)
+        columns.append(column)
+        check_columns(len(columns))
+    return pl.DataFrame(dict(zip(unique_names(names), columns, strict=True)), height=len(records))
+
+
+def _flattened(
+    objects: list[dict[str, Any]], prefix: str, depth: int
+) -> Iterator[tuple[str, pl.Series]]:
+    check_depth(depth)
+    keys = dict.fromkeys(chain.from_iterable(objects))
+    check_columns(len(keys))
+    for key in keys:
+        values = list(map(dict.get, objects, repeat(key)))
+        if dict not in set(map(type, values)):
+            yield prefix + key, column_of(values, depth)
+            continue
+        # A key may hold an object in one record and a plain value in the next: keep both.
+        inner = [value if isinstance(value, dict) else {} for value in values]
+        plain = [None if isinstance(value, dict) else value for value in values]
+        if plain.count(None) < len(plain) or not any(inner):
+            yield prefix + key, column_of(plain, depth)
+        yield from _flattened(inner, f"{prefix}{key}.", depth + 1)
