@@ -5,10 +5,12 @@ length. It is the start of the scratch array, and is all zeros between calls. Th
 `WORKSPACE` on, holds nothing that a later call relies on.
 """
 
+from typing import Any, cast
+
 import numpy as np
 from numpy.typing import NDArray
 
-from samewise.kernels.compiling import kernel
+from samewise.kernels.compiling import F, kernel
 
 Chars = NDArray[np.uint32]
 Scratch = NDArray[np.uint64]
@@ -24,12 +26,19 @@ _HIGH_PARTS = _LOW_PARTS + _SMALL
 WORKSPACE = int(_HIGH_PARTS + 0x110000 // _SMALL)
 
 
+def inlined(function: F) -> F:
+    """A kernel that is copied into its callers, as passing arrays costs a fifth of a comparison."""
+    compiled = kernel(function)
+    cast(Any, compiled).targetoptions["forceinline"] = True
+    return compiled
+
+
 def scratch_for(longest: int) -> Scratch:
     """Scratch space for one thread to compare strings of up to `longest` characters."""
-    return np.zeros(WORKSPACE + longest + 2, np.uint64)
+    return np.zeros(WORKSPACE + 2 * longest, np.uint64)
 
 
-@kernel
+@inlined
 def mark(block: Chars, scratch: Scratch) -> None:
     """Enter a block in the table."""
     bit = ONE
@@ -42,7 +51,7 @@ def mark(block: Chars, scratch: Scratch) -> None:
         bit <<= ONE
 
 
-@kernel
+@inlined
 def unmark(block: Chars, scratch: Scratch) -> None:
     """Leave the table as it was before `mark`."""
     for char in block:
@@ -52,7 +61,7 @@ def unmark(block: Chars, scratch: Scratch) -> None:
             scratch[_LOW_PARTS + char % _SMALL] = scratch[_HIGH_PARTS + char // _SMALL] = ZERO
 
 
-@kernel
+@inlined
 def places(char: np.uint32, scratch: Scratch) -> np.uint64:
     """Bit `i` is set where character `i` of the marked block is `char`."""
     if char < _SMALL:
