@@ -1,0 +1,61 @@
+"""Record linkage that needs no settings and no labels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from samewise.core.errors import SamewiseError
+
+if TYPE_CHECKING:
+    from samewise import distances
+    from samewise.core.model import Model
+    from samewise.fields.custom import add_kind
+    from samewise.fields.kind import Comparison, Key, Kind, Level
+    from samewise.fields.registry import register_kind
+    from samewise.jobs.dedupe import dedupe
+    from samewise.jobs.link import link
+    from samewise.jobs.profile import profile
+    from samewise.jobs.result import ConvergenceWarning, Result
+
+__all__ = [
+    "Comparison",
+    "ConvergenceWarning",
+    "Key",
+    "Kind",
+    "Level",
+    "Model",
+    "Result",
+    "SamewiseError",
+    "add_kind",
+    "dedupe",
+    "distances",
+    "link",
+    "profile",
+    "register_kind",
+]
+
+# Imported on first use, so that `samewise --help` does not wait for Numba and Polars.
+_HOMES = {
+    "core.model": ("Model",),
+    "fields.custom": ("add_kind",),
+    "fields.kind": ("Comparison", "Key", "Kind", "Level"),
+    "fields.registry": ("register_kind",),
+    "jobs.dedupe": ("dedupe",),
+    "jobs.link": ("link",),
+    "jobs.profile": ("profile",),
+    "jobs.result": ("ConvergenceWarning", "Result"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "distances":
+        return import_module("samewise.distances")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("samewise")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"samewise.{home}"), name)
+    raise AttributeError(f"module 'samewise' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,9 +1,11 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -14,7 +16,17 @@ def kernel(function: F) -> F:
     Kernels allocate nothing: callers pass in the output and any scratch space. That lets Numba
     drop reference counts, which otherwise cost more than comparing two names does.
     """
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    # With no folder to write in, the kernel is compiled on each run.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(F, compiled)
+
+
+def when_compiling(tell: Callable[[], None]) -> None:
+    """Call `tell` whenever a kernel was not found on disk and has to be compiled."""
+    methods = {"on_start": lambda _self, _event: tell(), "on_end": lambda _self, _event: None}
+    event.register("numba:compile", type("Listener", (event.Listener,), methods)())
 
 
 @numba.extending.intrinsic  # type: ignore[untyped-decorator]

@@ -15,7 +15,10 @@ _SPACE = 32
 
 
 class Vectors(NamedTuple):
-    """Row `i` holds `tokens[offsets[i]:offsets[i + 1]]`, ascending; its weights have length 1."""
+    """Row `i` holds `tokens[offsets[i]:offsets[i + 1]]`, and its weights have length 1.
+
+    Tokens are numbered from the rarest up, and each row's are in that order.
+    """
 
     tokens: Indices
     weights: NDArray[np.float32]
@@ -32,8 +35,10 @@ def vectorise(strings: Strings, gram: int) -> Vectors:
     room = len(strings.chars) + 2 * count
     hashes, owners = np.empty(room, np.uint64), np.empty(room, np.int64)
     found = _tokenise(strings.chars, strings.offsets, gram, hashes, owners)
-    entries = (owners[:found] << 32) | rank(hashes[:found])[0]
-    del hashes, owners
+    codes = rank(hashes[:found])[0]
+    by_rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))
+    entries = (owners[:found] << 32) | by_rarity[codes]
+    del hashes, owners, codes
     entries.sort()
     entries = entries[np.diff(entries, prepend=-1) != 0]
     rows, tokens = entries >> 32, entries.astype(np.int32)

@@ -1,0 +1,1 @@
+"""Choosing which pairs of records are worth comparing."""

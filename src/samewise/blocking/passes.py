@@ -1,0 +1,61 @@
+"""Several blocking passes, united without ever holding all their pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from samewise.blocking.keys import Blocks
+from samewise.core.arrays import Indices
+from samewise.core.pairs import Pairs, Shape
+from samewise.core.protocols import Blocker
+from samewise.kernels.lookups import share_a_block
+from samewise.kernels.ranges import runs
+
+
+@dataclass(frozen=True)
+class Pass:
+    """A blocker's pairs, less those that an earlier rule made.
+
+    A pair from a thinned block, or from a field's second variant, may still come twice.
+    """
+
+    blocker: Blocker
+    # A row for each record, with its block under each rule.
+    blocks: Indices
+    earlier: int
+
+    @property
+    def count(self) -> int:
+        return self.blocker.count
+
+    def pairs(self, batch: slice) -> Pairs:
+        pairs = self.blocker.pairs(batch)
+        seen = share_a_block(self.blocks, self.earlier, *pairs) | (pairs.left == pairs.right)
+        return pairs.take(np.flatnonzero(~seen))
+
+
+@dataclass(frozen=True)
+class Everything:
+    shape: Shape
+
+    @property
+    def count(self) -> int:
+        return self.shape.pairs
+
+    def pairs(self, batch: slice) -> Pairs:
+        lefts = np.arange(self.shape.left)
+        firsts = lefts + 1 if self.shape.right is None else np.full_like(lefts, self.shape.left)
+        return Pairs(*runs(firsts, self.shape.records - firsts).expand(batch))
+
+
+def unite(rules: Sequence[Blocks], others: Sequence[Blocker], shape: Shape) -> list[Blocker]:
+    blocks = np.empty((shape.records, len(rules)), np.int32)
+    # In stripes, since filling a whole column at a time would miss the cache at every row.
+    for start in range(0, shape.records, 4096):
+        for place, rule in enumerate(rules):
+            blocks[start : start + 4096, place] = rule.complete[start : start + 4096]
+    return [
+        Pass(blocker, blocks, min(place, len(rules)))
+        for place, blocker in enumerate([*rules, *others])
+    ]

@@ -1,0 +1,147 @@
+"""The commands. They import their jobs when they run, so that `--help` is instant."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+import samewise
+from samewise.cli import display
+from samewise.cli import options as o
+
+app = Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"samewise {samewise.__version__}")
+        raise Exit
+
+
+@app.callback()
+def _samewise(
+    version: Annotated[
+        bool, Option("--version", help="Show the version.", callback=_version)
+    ] = False,
+) -> None:
+    """Find the records that describe the same person, organization, place or product."""
+
+
+def _kinds(field: list[str] | None) -> dict[str, str]:
+    from samewise.jobs.options import equation
+
+    return dict(equation(text, "field", "COLUMN=KIND") for text in field or ())
+
+
+@app.command(epilog="Example: `samewise dedupe people.csv -o out.csv`")
+def dedupe(
+    files: Annotated[list[Path], Argument(help="A table, or several to stack as sources.")],
+    output: o.Output = None,
+    summary: o.Summary = None,
+    save_model: o.SaveModel = None,
+    model: o.Model = None,
+    id: o.Id = None,
+    field: o.Field = None,
+    use: o.Use = None,
+    ignore: o.Ignore = None,
+    same: o.Same = None,
+    block: o.Block = None,
+    method: o.Method = "em",
+    threshold: o.Threshold = None,
+    resolver: o.Resolver = "average",
+    quiet: o.Quiet = False,
+) -> None:
+    """Give the rows that describe the same entity one id."""
+    with display.watching(quiet) as watcher:
+        result = samewise.dedupe(
+            files,
+            id=id,
+            fields=_kinds(field),
+            use=use,
+            ignore=ignore,
+            same=same,
+            block=block,
+            method=method,
+            threshold=threshold,
+            resolver=resolver,
+            model=model,
+            save_model=save_model,
+            summary=summary,
+            output=output,
+            progress=watcher,
+        )
+    display.show_result(result, output, quiet)
+
+
+@app.command(epilog="Example: `samewise link survey.csv register.parquet -o links.csv`")
+def link(
+    left: Annotated[Path, Argument(help="One table.")],
+    right: Annotated[Path, Argument(help="The other.")],
+    output: o.Output = None,
+    summary: o.Summary = None,
+    save_model: o.SaveModel = None,
+    model: o.Model = None,
+    id: o.Id = None,
+    field: o.Field = None,
+    use: o.Use = None,
+    ignore: o.Ignore = None,
+    same: o.Same = None,
+    block: o.Block = None,
+    method: o.Method = "em",
+    threshold: o.Threshold = None,
+    cardinality: o.Cardinality = "auto",
+    quiet: o.Quiet = False,
+) -> None:
+    """Pair the rows of two tables that describe the same entity."""
+    with display.watching(quiet) as watcher:
+        result = samewise.link(
+            left,
+            right,
+            id=id,
+            fields=_kinds(field),
+            use=use,
+            ignore=ignore,
+            same=same,
+            block=block,
+            method=method,
+            threshold=threshold,
+            cardinality=cardinality,
+            model=model,
+            save_model=save_model,
+            summary=summary,
+            output=output,
+            progress=watcher,
+        )
+    display.show_result(result, output, quiet)
+
+
+@app.command(epilog="Example: `samewise profile people.csv --block last_name+zip`")
+def profile(
+    file: Annotated[Path, Argument(help="A table.")],
+    id: o.Id = None,
+    field: o.Field = None,
+    use: o.Use = None,
+    ignore: o.Ignore = None,
+    block: o.Block = None,
+) -> None:
+    """Show what each column holds, and the pairs that each blocking rule would make."""
+    with display.watching(quiet=False):
+        found = samewise.profile(
+            file, id=id, fields=_kinds(field), use=use, ignore=ignore, block=block
+        )
+    display.show_profile(found)
+
+
+@app.command(epilog="Example: `samewise demo --rows 100000 -o demo.csv`")
+def demo(
+    rows: Annotated[int, Option(min=1, max=20_000_000, help="How many rows to make.")] = 5000,
+    output: Annotated[Path | None, Option("--output", "-o", help="Keep the linked table.")] = None,
+) -> None:
+    """Make a messy list of people, deduplicate it, and check the result against the truth."""
+    from samewise.analysis.accuracy import of_entities
+    from samewise.jobs.demo import messy_people
+
+    table, truth = messy_people(rows)
+    with display.watching(quiet=False) as watcher:
+        result = samewise.dedupe(table, output=output, progress=watcher)
+    display.show_demo(result, of_entities(result.table["entity_id"], truth), output)

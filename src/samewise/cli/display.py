@@ -1,0 +1,148 @@
+"""What the command prints. Tables go to standard output, and remarks to standard error."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from shutil import get_terminal_size
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from samewise.analysis.accuracy import Accuracy
+    from samewise.core.progress import Watcher
+    from samewise.jobs.profile import Profile
+    from samewise.jobs.result import Result
+
+_MOST_ITEMS = 16
+
+
+def _printable(text: str) -> str:
+    """A cell or header cannot steer the terminal."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def remark(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def watching(quiet: bool) -> Iterator[Watcher | None]:
+    """Show warnings plainly and, on a terminal, a bar for the stage at hand."""
+    from samewise.kernels.compiling import when_compiling
+
+    if not quiet:
+        when_compiling(cache(lambda: remark("Compiling for this machine. Later runs skip this.")))
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.showwarning = lambda message, *_, **__: remark(f"Warning: {message}")
+        if quiet or not sys.stderr.isatty():
+            yield None
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        bars = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+        task = cache(lambda stage: bars.add_task(f"{stage:<10}", total=None))
+
+        def watch(stage: str, done: int, steps: int) -> None:
+            for earlier in bars.task_ids[: task(stage)]:
+                bars.update(earlier, total=1, completed=1)
+            bars.update(task(stage), completed=done, total=steps or None)
+
+        yield watch
+
+
+def _line(label: str, items: Iterable[str]) -> None:
+    items = list(items)
+    if len(items) > _MOST_ITEMS:
+        items[_MOST_ITEMS:] = [f"and {len(items) - _MOST_ITEMS} more"]
+    if items:
+        text = f"{label:<10}{_printable('; '.join(items))}"
+        remark(fill(text, get_terminal_size((100, 24)).columns, subsequent_indent=" " * 10))
+
+
+def _show_decisions(result: Result, output: Path | None) -> None:
+    summary = result.summary
+    _line(
+        "Fields", (f"{', '.join(f['columns'])} ({f['kind']})" for f in summary["fields"].values())
+    )
+    by_reason = defaultdict(list)
+    for name, reason in summary["left_out"].items():
+        by_reason[reason].append(name)
+    _line(
+        "Left out",
+        (f"{', '.join(c[:8])}{', ...' * (len(c) > 8)} ({why})" for why, c in by_reason.items()),
+    )
+    _line("Blocking", [f"{summary['candidate_pairs']:,} pairs compared", *summary["blocking"]])
+    fitting = "converged" if summary["converged"] else "NOT converged"
+    _line(
+        "Model",
+        [
+            f"{fitting} after {summary['iterations']} iterations",
+            f"threshold {summary['threshold']}",
+            *filter(None, [summary.get("cardinality")]),
+        ],
+    )
+    counted = "links" if "links" in summary else "entities"
+    where = f", written to {output}" if output else ""
+    _line("Result", [f"{summary['records']:,} records, {summary[counted]:,} {counted}{where}"])
+
+
+def _show_table(table: pl.DataFrame) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    shown = Table(box=None, pad_edge=False)
+    for name, kind in table.schema.items():
+        shown.add_column(Text(_printable(name)), justify="right" if kind.is_numeric() else "left")
+    for row in table.rows():
+        cells = (f"{c:,}" if isinstance(c, int) else "" if c is None else str(c) for c in row)
+        shown.add_row(*(Text(_printable(cell)) for cell in cells))
+    Console(width=None if sys.stdout.isatty() else 200).print(shown)
+
+
+def show_result(result: Result, output: Path | None, quiet: bool) -> None:
+    from samewise.tables import as_text
+
+    if output is None:
+        table = result.table.select(as_text(column) for column in result.table)
+        for start in range(0, max(table.height, 1), 50_000):
+            text = table.slice(start, 50_000).write_csv(include_header=start == 0)
+            sys.stdout.buffer.write(text.encode())
+        sys.stdout.flush()
+    if not quiet:
+        _show_decisions(result, output)
+
+
+def show_profile(profile: Profile) -> None:
+    import polars as pl
+
+    print(f"{profile.rows:,} rows. Two rows agree by chance once in 2^power times.\n")
+    percent = (pl.col("missing") * 100).round(1).alias("missing %")
+    _show_table(profile.columns.select("column", "kind", percent, "distinct", "power", "left_out"))
+    print()
+    _show_table(profile.blocking.rename({"rule": "blocking rule"}))
+
+
+def show_demo(result: Result, accuracy: Accuracy, output: Path | None) -> None:
+    import polars as pl
+
+    table = result.table
+    some = table.filter(entity_size=3)["entity_id"].unique(maintain_order=True).head(3)
+    sample = table.filter(pl.col("entity_id").is_in(some.implode())).sort("entity_id")
+    print("A few of the people who were found in several rows:\n")
+    names = "first_name", "last_name", "birth_date", "address", "phone"
+    _show_table(sample.select(pl.col("entity_id").str.head(6), *names))
+    print(flush=True)
+    _show_decisions(result, output)
+    scores = f"precision {accuracy.precision:.3f}, recall {accuracy.recall:.3f}"
+    _line("Truth", [f"{scores}, F1 {accuracy.f1:.3f}"])

@@ -1,0 +1,77 @@
+"""The command's options. Each is declared once, so it means the same wherever it appears."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+
+def _option(panel: str, metavar: str, help: str, *flags: str) -> Any:
+    return Option(*flags, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+
+
+Output = Annotated[
+    Path | None,
+    _option(
+        "Files",
+        "FILE",
+        "Where the table goes; the suffix picks the format. Without it, CSV goes to standard output.",
+        "--output",
+        "-o",
+    ),
+]
+Summary = Annotated[Path | None, _option("Files", "FILE", "Write the run's figures as JSON.")]
+SaveModel = Annotated[Path | None, _option("Files", "FILE", "Save the model as JSON.")]
+Model = Annotated[
+    Path | None, _option("Files", "FILE", "Use a saved model instead of fitting one.")
+]
+
+Id = Annotated[
+    str | None,
+    _option(
+        "Columns",
+        "COLUMN",
+        "The column that names each row; LEFT=RIGHT where two files differ.",
+        "--id",
+    ),
+]
+Field = Annotated[
+    list[str] | None,
+    _option("Columns", "COLUMN=KIND", "Say what a column holds, as in region=category."),
+]
+Use = Annotated[
+    list[str] | None, _option("Columns", "COLUMN", "Take only these columns as evidence.")
+]
+Ignore = Annotated[
+    list[str] | None, _option("Columns", "COLUMN", "Do not take these columns as evidence.")
+]
+Same = Annotated[
+    list[str] | None, _option("Columns", "LEFT=RIGHT", "Pair two differently named columns.")
+]
+
+Block = Annotated[
+    list[str] | None,
+    _option(
+        "Matching",
+        "RULE",
+        "Compare only rows that agree on a rule, such as 'last_name[:1]+zip'. Repeat it for more rules.",
+    ),
+]
+Method = Annotated[str, _option("Matching", "NAME", "The scorer: em.")]
+Threshold = Annotated[
+    float | None,
+    _option("Matching", "PROBABILITY", "The least probability of a link; 0.5 by default."),
+]
+Resolver = Annotated[
+    str,
+    _option("Matching", "NAME", "How links become entities: average (the default) or components."),
+]
+Cardinality = Annotated[
+    str,
+    _option(
+        "Matching",
+        "NAME",
+        "auto (the default), one-to-one, many-to-one, one-to-many or many-to-many.",
+    ),
+]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only warnings and errors.")]

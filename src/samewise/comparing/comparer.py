@@ -1,0 +1,111 @@
+"""From pairs of records to the outcome of each comparison."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from samewise.core.arrays import Indices, Levels, Rows
+from samewise.core.pairs import Pairs
+from samewise.core.protocols import RARITIES, USUAL, Outcomes
+from samewise.core.threads import batches, in_parallel
+from samewise.fields.column import combine
+from samewise.fields.kind import Comparison
+from samewise.fields.records import Cleaned, Records
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One comparison of one field: a row of the outcomes."""
+
+    field: Cleaned
+    comparison: Comparison
+
+    @property
+    def name(self) -> str:
+        return f"{self.field.name}: {self.comparison.name}"
+
+
+@dataclass(frozen=True)
+class Comparer:
+    slots: tuple[Slot, ...]
+    # For each field, a function from a batch of pairs to the outcomes of its slots, by name.
+    by_field: dict[str, Callable[[Rows, Rows], dict[str, Outcomes]]]
+
+    def only(self, names: Collection[str]) -> "Comparer":
+        slots = tuple(slot for slot in self.slots if slot.name in names)
+        return Comparer(slots, {s.field.name: self.by_field[s.field.name] for s in slots})
+
+    def __call__(self, pairs: Pairs) -> Outcomes:
+        outcomes = np.empty((len(self.slots), pairs.size), np.uint16)
+
+        def fill(batch: slice) -> None:
+            found: dict[str, Outcomes] = {}
+            for compare in self.by_field.values():
+                found |= compare(*pairs.take(batch))
+            for row, slot in zip(outcomes, self.slots, strict=True):
+                row[batch] = found[slot.name]
+
+        in_parallel(fill, batches(pairs.size))
+        return outcomes
+
+
+def rarities(codes: Indices) -> Levels:
+    """How many other records share each row's value, in bits above or below the usual number."""
+    others = np.bincount(codes + 1, minlength=1) - 1.0
+    shared = others[1:][others[1:] > 0]
+    usual = (shared * (shared + 1)).sum() / (shared + 1).sum() if len(shared) else 1
+    by_count = np.rint(np.log2(np.arange(others.max() + 2).clip(1) / usual)) + USUAL
+    by_value = by_count.clip(0, RARITIES - 1).astype(np.uint8)[others.clip(0).astype(np.int64)]
+    by_value[0] = USUAL
+    return by_value.take(codes + 1)
+
+
+def _field_comparer(
+    field: Cleaned, records: int
+) -> tuple[list[Slot], Callable[[Rows, Rows], dict[str, Outcomes]]]:
+    compare = field.kind.comparer(field.parts)
+    slots = {
+        place: Slot(field, comparison)
+        for place, comparison in enumerate(field.kind.comparisons)
+        if any(len(field.parts[part].values) for part in comparison.parts)
+    }
+    rarity = {
+        place: rarities(combine(*(field.parts[part].codes for part in slot.comparison.parts)))
+        for place, slot in slots.items()
+    }
+
+    def one_variant(left: Rows, right: Rows) -> dict[str, Outcomes]:
+        levels = compare(left, right)
+        return {
+            # Of two similar values, the commoner says how easily they meet by chance.
+            slot.name: levels[place].astype(np.uint16) * RARITIES
+            + np.maximum(rarity[place].take(left), rarity[place].take(right))
+            for place, slot in slots.items()
+        }
+
+    if field.variants == 1:
+        return list(slots.values()), one_variant
+
+    # Most records leave a later variant empty, or repeat the first in it.
+    codes = np.stack([column.codes.reshape(field.variants, -1) for column in field.parts.values()])
+    telling = ((codes >= 0) & (codes != codes[:, :1])).any(axis=0)
+    telling[0] = True
+
+    def best_variant(left: Rows, right: Rows) -> dict[str, Outcomes]:
+        best = one_variant(left, right)
+        for one, other in list(product(range(field.variants), repeat=2))[1:]:
+            some = np.flatnonzero(telling[one][left] & telling[other][right])
+            found = one_variant(left[some] + one * records, right[some] + other * records)
+            for name, outcomes in found.items():
+                best[name][some] = np.minimum(best[name][some], outcomes)
+        return best
+
+    return list(slots.values()), best_variant
+
+
+def build_comparer(records: Records) -> Comparer:
+    built = in_parallel(lambda f: _field_comparer(f, records.shape.records), records.fields)
+    slots = tuple(slot for slots, _ in built for slot in slots)
+    return Comparer(slots, {slots[0].field.name: compare for slots, compare in built if slots})

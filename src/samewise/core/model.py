@@ -1,0 +1,95 @@
+"""The model: everything that was decided or learned, and no value from the records."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+FORMAT = 1
+
+Cardinality = Literal["one-to-one", "many-to-one", "one-to-many", "many-to-many"]
+# What a comparison's parents said about the pair: nothing, that it agrees, or that it differs.
+Context = Literal["alone", "agreeing", "differing"]
+CONTEXTS: tuple[Context, ...] = ("alone", "agreeing", "differing")
+
+# One reading of a field: for each role (`first_name`, `last_name`), the column that plays it.
+Variant = dict[str, str]
+# The names of blocking keys that must all agree.
+Rule = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Field:
+    """Columns that say one thing. The best agreement between any two variants counts, once."""
+
+    name: str
+    kind: str
+    left: tuple[Variant, ...]
+    right: tuple[Variant, ...] = ()
+    # The year in which an `age` column's ages held.
+    age_in: int | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(c for v in self.left + self.right for c in v.values()))
+
+
+@dataclass(frozen=True)
+class Chances:
+    """How often each level is seen among matches, near misses and unrelated pairs."""
+
+    m: tuple[float, ...]
+    near: tuple[float, ...]
+    u: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What was learned about one comparison."""
+
+    field: str
+    comparison: str
+    levels: tuple[str, ...]
+    # For each level, whether it counts as agreement.
+    agrees: tuple[bool, ...]
+    chances: dict[Context, Chances]
+    # Comparisons that make this one less of a surprise, as a postcode does its city.
+    parents: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.field}: {self.comparison}"
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A Fellegi-Sunter model with a class for near misses."""
+
+    weights: tuple[Weights, ...]
+    # Expected numbers of pairs, in a job of `records` records (left and right, for a link).
+    matches: float
+    near_misses: float
+    records: tuple[int, int | None]
+    converged: bool
+    iterations: int
+
+
+@dataclass(frozen=True)
+class Blocking:
+    """Which pairs are compared: those that any rule or search finds."""
+
+    rules: tuple[Rule, ...] = ()
+    # Fields in which each record's most similar values are looked up.
+    searches: tuple[str, ...] = ()
+    # A user's rules name columns, and their blocks are never thinned.
+    by_user: bool = False
+
+
+@dataclass(frozen=True)
+class Model:
+    job: Literal["dedupe", "link"]
+    fields: tuple[Field, ...]
+    fit: Fit
+    blocking: Blocking
+    threshold: float
+    cardinality: Cardinality = "many-to-many"
+    # Columns that are not evidence, and why.
+    left_out: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,69 @@
+"""A model as a versioned JSON file."""
+
+import json
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+from samewise.core.errors import SamewiseError
+from samewise.core.model import FORMAT, Model
+
+_MARK = "samewise_model"
+
+
+def model_json(model: Model) -> str:
+    text = json.dumps({_MARK: FORMAT, **asdict(model)}, indent=2, ensure_ascii=False)
+    # Keep a list of plain values on one line, so that levels and their chances can be read.
+    flat = re.compile(r"\[\n((?:[ ]+(?:\"(?:[^\"\\\n]|\\.)*\"|[-+.\w]+),?\n)+)[ ]*\]")
+    return flat.sub(lambda m: f"[{' '.join(x.strip() for x in m[1].split(chr(10))).strip()}]", text)
+
+
+def _problem(model: Model) -> str | None:
+    if not 0 < model.threshold <= 1:
+        return "its threshold is no probability"
+    if not (0 <= model.fit.matches < float("inf") and 0 <= model.fit.near_misses < float("inf")):
+        return "its expected number of matches is no count"
+    for weights in model.fit.weights:
+        rows = [row for chances in weights.chances.values() for row in asdict(chances).values()]
+        if "alone" not in weights.chances or any(
+            len(row) != len(weights.levels) for row in (*rows, weights.agrees)
+        ):
+            return f"{weights.name!r} does not have a chance for each of its levels"
+        if not all(0 <= chance <= 1 for row in rows for chance in row):
+            return f"{weights.name!r} has a chance that is not between 0 and 1"
+    return None
+
+
+def damaged(path: Path, problem: str) -> SamewiseError:
+    return SamewiseError(
+        f"The model {path} is damaged: {problem}. Restore it, or fit anew with --save-model."
+    )
+
+
+def read_model(path: Path) -> Model:
+    # Pydantic takes a tenth of a second to import, and most jobs read no model.
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        data = json.loads(path.read_bytes())
+    except OSError as error:
+        raise SamewiseError(f"Cannot read the model {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise damaged(path, "it is not valid JSON") from error
+    version = data.get(_MARK) if isinstance(data, dict) else None
+    if not isinstance(version, int):
+        raise SamewiseError(f"{path} is not a samewise model. Make one with --save-model.")
+    if version > FORMAT:
+        raise SamewiseError(
+            f"The model {path} has format {version}, from a newer samewise; "
+            f"this one reads up to format {FORMAT}. Upgrade samewise."
+        )
+    try:
+        model = TypeAdapter(Model).validate_python(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise damaged(path, f"{place}: {first['msg'].lower()}") from error
+    if problem := _problem(model):
+        raise damaged(path, problem)
+    return model

@@ -1,0 +1,65 @@
+"""Pairs of records, by position."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from samewise.core.arrays import Array, Indices, Rows
+
+
+class Pairs(NamedTuple):
+    """Pair `i` is records `left[i]` and `right[i]`, with `left[i] < right[i]`."""
+
+    left: Rows
+    right: Rows
+
+    @property
+    def size(self) -> int:
+        return len(self.left)
+
+    def take(self, which: Array | slice) -> "Pairs":
+        return Pairs(self.left[which], self.right[which])
+
+    def packed(self) -> Rows:
+        """One integer for each pair, for sorting and looking up."""
+        return (self.left << 32) | self.right
+
+
+def ordered(one: Array, other: Array) -> Pairs:
+    one, other = one.astype(np.int64, copy=False), other.astype(np.int64, copy=False)
+    return Pairs(np.minimum(one, other), np.maximum(one, other))
+
+
+def concat(batches: Iterable[Pairs]) -> Pairs:
+    nothing = np.empty(0, np.int64)
+    lefts, rights = zip((nothing, nothing), *batches, strict=True)
+    return Pairs(np.concatenate(lefts), np.concatenate(rights))
+
+
+def once_each(pairs: Pairs) -> Rows:
+    """Where each distinct pair stands, in the order of the pairs' records."""
+    packed = pairs.packed()
+    order = np.argsort(packed)
+    first: Rows = order[np.diff(packed[order], prepend=-1) != 0]
+    return first
+
+
+class Shape(NamedTuple):
+    """How many records a job has. When two files are linked, the left one's come first."""
+
+    left: int
+    right: int | None = None
+
+    @property
+    def records(self) -> int:
+        return self.left + (self.right or 0)
+
+    @property
+    def pairs(self) -> int:
+        return self.left * (self.left - 1) // 2 if self.right is None else self.left * self.right
+
+    def of(self, rows: Rows | Indices) -> "Shape":
+        """The shape of some of the records, given in ascending order."""
+        left = int(np.searchsorted(rows, self.left))
+        return Shape(left, None if self.right is None else len(rows) - left)

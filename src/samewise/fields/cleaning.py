@@ -1,0 +1,74 @@
+"""Cleaning that every kind of text needs."""
+
+from collections.abc import Iterable, Mapping
+
+import polars as pl
+from anyascii import anyascii
+
+# What people type when they have nothing to say, as `plain` leaves it.
+PLACEHOLDERS = (
+    "n a|na|nan|nil|none|null|nat|unknown|unk|missing|blank|empty|undefined|unspecified|tbd|tba|"
+    "not known|not available|not applicable|not given|not provided|not stated|not specified|"
+    "not listed|not recorded|no data|no name|no phone|no email|no address|unavailable|refused|"
+    "redacted|withheld|xx|xxx|xxxx|xxxxx|unbekannt|inconnu|desconocido|onbekend|sconosciuto"
+).split("|")
+
+
+def fold(values: pl.Series) -> pl.Series:
+    """Lower case, in Latin letters. Chinese characters stay: too many of them sound alike."""
+    foreign = values.filter(values.str.len_bytes() != values.str.len_chars())
+    if len(foreign):
+        letters = set(foreign.str.replace_all(r"[\x00-\x7f\p{Han}]+", "").str.join("").item())
+        values = values.str.replace_many({letter: anyascii(letter) for letter in letters})
+    return values.str.to_lowercase()
+
+
+def words(values: pl.Series) -> pl.Series:
+    """Folded text as words between single spaces. An apostrophe does not split a word."""
+    values = values.str.replace_all("'", "", literal=True)
+    return values.str.replace_all(
+        r" ?[^a-z0-9\p{Han} ][^a-z0-9\p{Han}]*|  [^a-z0-9\p{Han}]*", " "
+    ).str.strip_chars()
+
+
+def plain(values: pl.Series) -> pl.Series:
+    return words(fold(values))
+
+
+def squash(values: pl.Series) -> pl.Series:
+    """Only the letters and digits of folded text."""
+    return values.str.replace_all(r"[^a-z0-9\p{Han}]+", "")
+
+
+def blank(values: pl.Series, where: pl.Series) -> pl.Series:
+    return values.set(where.fill_null(False), None)
+
+
+def is_placeholder(values: pl.Series) -> pl.Series:
+    gap = r"[\s[:punct:]\u2013\u2014]*"
+    choices = "|".join(placeholder.replace(" ", gap) for placeholder in PLACEHOLDERS)
+    return values.str.contains(rf"(?i)^{gap}(?:{choices})?{gap}$")
+
+
+def without_filler(codes: pl.Series) -> pl.Series:
+    """Blank the codes that get typed to satisfy a form: 000000000, 9999999, 123456789."""
+    repeats = "|".join(f"{digit}{{6,}}" for digit in range(1, 10))
+    return blank(codes, codes.str.contains(rf"^(?:0+|{repeats}|0?1?23456789?0?)$"))
+
+
+def replace_words(values: pl.Series, replacements: Mapping[str, str]) -> pl.Series:
+    """Replace whole words in text that `words` made; a word replaced by nothing is dropped."""
+    # Doubled spaces give each word its own borders, so that neighbours can both be replaced.
+    spaced = " " + values.str.replace_all(" ", "  ", literal=True) + " "
+    table = {f" {old} ": f" {new} " if new else "" for old, new in replacements.items()}
+    return spaced.str.replace_many(table).str.replace_all("  ", " ", literal=True).str.strip_chars()
+
+
+def any_word(choices: Iterable[str]) -> str:
+    """A pattern for any of these as a whole word."""
+    return rf"(?-u:\b)(?:{'|'.join(choices)})(?-u:\b)"
+
+
+def groups(values: pl.Series, pattern: str) -> dict[str, pl.Series]:
+    """What each named group of `pattern` captures."""
+    return values.str.extract_groups(pattern).struct.unnest().to_dict()

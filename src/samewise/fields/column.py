@@ -1,0 +1,83 @@
+"""A column as integer codes into its distinct values, so that each value is worked on once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from samewise.core.arrays import Array, Floats, Indices, Rows
+from samewise.kernels.hashing import factorize, mix, murmur3, rank
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row `i` holds `values[codes[i]]`, or nothing where its code is -1."""
+
+    codes: Indices
+    values: pl.Series
+
+    def take(self, rows: Rows | Indices) -> "Column":
+        return Column(self.codes.take(rows), self.values)
+
+    def spread(self, by_value: Array, absent: float) -> Array:
+        """Give each row its value's entry of `by_value`."""
+        return np.append(by_value, np.array(absent, by_value.dtype)).take(self.codes)
+
+    def with_values(self, values: pl.Series) -> "Column":
+        """Replace each value. Equal results share a code, and empty ones are missing."""
+        inner = encode(values)
+        return Column(self.spread(inner.codes, -1), inner.values)
+
+    def map(self, change: Callable[[pl.Series], pl.Series]) -> "Column":
+        return self.with_values(change(self.values))
+
+    def numbers(self) -> Floats:
+        return self.spread(self.values.cast(pl.Float64).to_numpy(), np.nan)
+
+    def counts(self) -> Rows:
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+
+def encode(values: pl.Series, *, stable: bool = True) -> Column:
+    """Encode text. Codes follow the values' hashes, never the order of the rows.
+
+    Polars hashes faster than we do, but differently in each version: that is not `stable`.
+    """
+    filled = np.flatnonzero((values.str.len_bytes() > 0).fill_null(False).to_numpy())
+    present = values if len(filled) == len(values) else values.gather(filled)
+    inner, firsts = rank(murmur3(present)[:, 0] if stable else present.hash().to_numpy())
+    codes = np.full(len(values), -1, np.int32)
+    codes[filled] = inner
+    return Column(codes, present.gather(firsts))
+
+
+def absent(rows: int) -> Column:
+    return Column(np.full(rows, -1, np.int32), pl.Series(dtype=pl.String))
+
+
+def stack(columns: Sequence[Column]) -> Column:
+    """The columns' rows, one after another, with one set of codes."""
+    if len(columns) == 1:
+        return columns[0]
+    merged = encode(pl.concat([column.values for column in columns]))
+    ends = np.cumsum([len(column.values) for column in columns])
+    pieces = zip(columns, np.split(merged.codes, ends[:-1]), strict=True)
+    return Column(np.concatenate([old.spread(new, -1) for old, new in pieces]), merged.values)
+
+
+def coalesce(first: Column, second: Column) -> Column:
+    """`first`, with its gaps filled from `second`."""
+    both = stack([first, second])
+    one, other = np.split(both.codes, 2)
+    return Column(np.where(one >= 0, one, other), both.values)
+
+
+def combine(*codes: Indices) -> Indices:
+    """One code for each combination of codes; missing where any of them is."""
+    if len(codes) == 1:
+        return codes[0]
+    hashes, lowest = np.zeros(len(codes[0]), np.uint64), codes[0]
+    for column in codes:
+        hashes, lowest = mix(hashes, column), np.minimum(lowest, column)
+    return np.where(lowest < 0, -1, factorize(hashes)[0])

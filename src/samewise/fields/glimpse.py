@@ -1,0 +1,65 @@
+"""What a kind is shown of a column, to say whether it recognises it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from samewise.fields.cleaning import fold, plain, words
+from samewise.fields.column import Column
+
+_SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    # The header in lower-case words: `DateOfBirth` is "date of birth".
+    header: str
+    # A sample of the filled cells, in lower case.
+    values: pl.Series
+    filled: int
+    distinct: int
+    rows: int
+
+    def named(self, pattern: str) -> bool:
+        """Whether the header holds `pattern` as whole words."""
+        return re.search(rf"\b(?:{pattern})\b", self.header) is not None
+
+    def share(self, pattern: str) -> float:
+        """The share of the values in which `pattern` is found."""
+        return share(self.values.str.contains(pattern))
+
+    @cached_property
+    def words(self) -> pl.Series:
+        return words(self.values)
+
+    @cached_property
+    def word_count(self) -> float:
+        """The mean number of words in a value."""
+        return 1 + share(self.words.str.count_matches(" "))
+
+    @property
+    def variety(self) -> float:
+        """Distinct values for each filled cell."""
+        return self.distinct / max(self.filled, 1)
+
+
+def share(flags: pl.Series) -> float:
+    return float(flags.fill_null(False).sum()) / max(len(flags), 1)
+
+
+def header_words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", name)
+    return str(plain(pl.Series([spaced])).item())
+
+
+def glimpse(name: str, column: Column) -> Glimpse:
+    ends = np.cumsum(column.counts())
+    filled = int(ends[-1]) if len(ends) else 0
+    # Evenly through the cells in order of code, which the order of the rows does not touch.
+    cells = np.linspace(0, filled, min(filled, _SAMPLE), endpoint=False)
+    values = column.values.gather(np.searchsorted(ends, cells, side="right"))
+    sample = fold(values.str.head(1000)).str.strip_chars()
+    return Glimpse(header_words(name), sample, filled, len(column.values), len(column.codes))

@@ -1,0 +1,115 @@
+"""What a kind of field knows: how to recognise, clean, compare and block its values."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from samewise.core.arrays import Bools, Indices, Levels, Rows
+from samewise.core.protocols import MISSING
+from samewise.fields.column import Column, combine
+from samewise.fields.glimpse import Glimpse
+from samewise.kernels.spelling import grade, outline
+from samewise.kernels.strings import pack
+
+# The cleaned pieces of a field, such as an address's number, street and unit.
+Parts = Mapping[str, Column]
+# Takes a batch of pairs, and gives the levels of each of the kind's comparisons.
+Compare = Callable[[Rows, Rows], Sequence[Levels]]
+
+
+@dataclass(frozen=True)
+class Level:
+    """A degree of agreement, with a first guess at how often it is seen.
+
+    `m` is among matches and `u` among unrelated pairs; the data soon outweighs both. A level
+    whose `m` is 0 is a veto.
+    """
+
+    name: str
+    m: float
+    u: float
+    # Whether it counts as agreement, which weighs more when the value is rare.
+    agrees: bool = False
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    # From the best agreement to the worst.
+    levels: tuple[Level, ...]
+    # The parts compared. Their combination's frequency in the data is its rarity.
+    parts: tuple[str, ...] = ("value",)
+    # How often relatives or neighbours agree on it.
+    shared: float = 0.0
+    # Whether it is what tells relatives and neighbours apart, and matches seldom differ on it.
+    anchor: bool = False
+    # Comparisons of other fields, by name, and how surely their agreement brings this one's.
+    follows: Mapping[str, float] = field(default_factory=dict)
+    # Whether the levels are steps on one scale, so that a better one never weighs less.
+    graded: bool = False
+    # Whether it says little about identity until the data shows otherwise.
+    incidental: bool = False
+
+
+@dataclass(frozen=True)
+class Key:
+    """A blocking key, with a first guess at how often matches agree on it."""
+
+    name: str
+    codes: Callable[[Parts], Indices]
+    survives: float = 0.8
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    # How sure it is, from 0 to 1, that a column plays each of its roles.
+    recognise: Callable[[Glimpse], Mapping[str, float]]
+    # Takes a column's distinct values and its role, and gives the parts of each value.
+    clean: Callable[[pl.Series, str], Mapping[str, pl.Series]]
+    # Does once, for all the records, whatever makes comparing them quick.
+    comparer: Callable[[Parts], Compare]
+    comparisons: tuple[Comparison, ...]
+    keys: tuple[Key, ...] = ()
+    parts: tuple[str, ...] = ("value",)
+    # Roles of columns that hold only a piece of the field; the kind's name is the whole.
+    pieces: tuple[str, ...] = ()
+    # Whether a second such column is another try at the same thing, as a second phone is.
+    repeats: bool = False
+    # Whether hardly any value is really common, so that a very common one is a placeholder.
+    distinctive: bool = False
+    # Whether columns with unrelated headers may be paired because their values overlap.
+    pairs_by_content: bool = True
+    # The part in which to search for similar values, where exact keys would miss matches.
+    search: str | None = None
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return (self.name, *self.pieces)
+
+
+def whole(*names: str) -> Callable[[Parts], Indices]:
+    """A key on the whole of some parts."""
+    return lambda parts: combine(*(parts[name].codes for name in names))
+
+
+def piece(name: str, start: int, length: int | None = None) -> Callable[[Parts], Indices]:
+    """A key on a slice of a part."""
+    return lambda parts: parts[name].map(lambda values: values.str.slice(start, length)).codes
+
+
+def speller(column: Column, *, words: bool = True) -> Callable[[Rows, Rows], Levels]:
+    """Grades pairs of rows by spelling: see `samewise.kernels.spelling`."""
+    spellings = outline(pack(column.values.str.head(200)))
+    return lambda left, right: grade(spellings, column.codes, left, right, words=words)
+
+
+def ladder(*rungs: Bools, missing: Bools) -> Levels:
+    """Each pair's level: that of its first true rung, or the one after the last."""
+    levels = np.full(len(missing), len(rungs), np.uint8)
+    for level, rung in enumerate(rungs):
+        # True - 1 is 0 and False - 1 is 255: no branch for the processor to mispredict.
+        np.minimum(levels, (rung.view(np.uint8) - 1) | level, out=levels)
+    return levels | (missing.view(np.uint8) * MISSING)

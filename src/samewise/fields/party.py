@@ -1,0 +1,77 @@
+"""A column that names both people and organizations, as lists of donors and owners do."""
+
+import numpy as np
+import polars as pl
+
+from samewise.core.arrays import Levels, Rows
+from samewise.core.protocols import MISSING
+from samewise.fields import organization, person
+from samewise.fields.cleaning import fold
+from samewise.fields.glimpse import Glimpse, share
+from samewise.fields.kind import Compare, Comparison, Kind, Level, Parts, ladder
+
+_PERSON, _ORGANIZATION = 1, 2
+
+
+def _sort(values: pl.Series, given: pl.Series) -> pl.Series:
+    """Whether each name is plainly a person's, plainly an organization's, or neither (null)."""
+    words = organization.without_dots(fold(values))
+    return pl.select(
+        pl.when(words.str.contains(organization.TELLTALES))
+        .then(_ORGANIZATION)
+        .when(person.is_name_shaped(words) & person.is_given_name(given))
+        .then(_PERSON)
+    ).to_series()
+
+
+def _recognise(column: Glimpse) -> dict[str, float]:
+    if not 1.5 < column.word_count < 5 or column.share(r"^\d") > 0.3:
+        return {}
+    sorts = _sort(column.values, person.clean(column.values, "person_name")["given"])
+    mixed = share(sorts == _PERSON) > 0.2 and share(sorts == _ORGANIZATION) > 0.03
+    return {"person_or_organization": 0.88} if mixed else {}
+
+
+def _clean(values: pl.Series, role: str) -> dict[str, pl.Series]:
+    as_person = person.clean(values, "person_name")
+    sort = _sort(values, as_person["given"]).cast(pl.String)
+    return organization.clean(values, role) | as_person | {"sort": sort}
+
+
+def _comparer(parts: Parts) -> Compare:
+    as_people, as_organizations = person.comparer(parts), organization.ORGANIZATION.comparer(parts)
+    sorts = np.nan_to_num(parts["sort"].numbers()).astype(np.uint8)
+
+    def compare(left: Rows, right: Rows) -> list[Levels]:
+        seen = sorts.take(left) | sorts.take(right)
+        people, mixed = seen == _PERSON, seen == _PERSON | _ORGANIZATION
+        return [
+            *(np.where(people, levels, MISSING) for levels in as_people(left, right)),
+            *(
+                np.where(people | mixed, MISSING, levels)
+                for levels in as_organizations(left, right)
+            ),
+            ladder(~mixed, missing=np.zeros_like(mixed)),
+        ]
+
+    return compare
+
+
+PERSON_OR_ORGANIZATION = Kind(
+    name="person_or_organization",
+    parts=(*organization.ORGANIZATION.parts, *person.PERSON_NAME.parts, "sort"),
+    recognise=_recognise,
+    clean=_clean,
+    comparer=_comparer,
+    comparisons=(
+        *person.PERSON_NAME.comparisons,
+        *organization.ORGANIZATION.comparisons,
+        Comparison(
+            "person or organization",
+            (Level("may be the same", 1, 0.7), Level("one of each", 0, 0.3)),
+            parts=("sort",),
+        ),
+    ),
+    keys=(*person.PERSON_NAME.keys, *organization.ORGANIZATION.keys),
+    search="value",
+)

@@ -1,0 +1,48 @@
+"""Postcodes and ZIP codes."""
+
+import polars as pl
+
+from samewise.fields import codes
+from samewise.fields.cleaning import fold, squash, without_filler
+from samewise.fields.glimpse import Glimpse
+from samewise.fields.kind import Comparison, Key, Kind, Level, whole
+
+_HEADER = r"zip\w*|post ?code|postal\w*|plz|postleitzahl|cp|cep|cap|pin ?code"
+# The United States, Britain, Canada and the Netherlands.
+_SHAPES = r"^(?:\d{5}(?:-\d{4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} ?[a-z]{2})$"
+
+
+def _recognise(column: Glimpse) -> dict[str, float]:
+    if column.named(_HEADER) and column.share(r"^.{0,8}\d.{0,8}$") > 0.6:
+        return {"postcode": 0.96}
+    return {"postcode": 0.58} if column.share(_SHAPES) > 0.85 else {}
+
+
+def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
+    code = squash(fold(values).str.replace(r"^\s*(\d{5})[- ]?\d{4}\s*$|^(\d+)\.0$", "$1$2"))
+    # Spreadsheets drop leading zeros: put them back, the same in every country.
+    code = without_filler(code).replace("99999", None)
+    return {"value": code.zip_with(code.str.contains("[a-z]"), code.str.zfill(5))}
+
+
+POSTCODE = Kind(
+    name="postcode",
+    recognise=_recognise,
+    clean=_clean,
+    comparer=codes.comparer,
+    comparisons=(
+        Comparison(
+            "postcode",
+            (
+                Level("same", 0.8, 5e-3, agrees=True),
+                Level("one typo", 0.05, 0.02),
+                Level("cut short", 0.01, 1e-3),
+                Level("different", 0.14, 0.975),
+            ),
+            shared=0.85,
+            follows={"address": 0.8, "distance": 0.8},
+        ),
+    ),
+    keys=(Key("whole", whole("value"), 0.8),),
+    repeats=True,
+)

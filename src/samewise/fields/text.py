@@ -1,0 +1,116 @@
+"""Free text: titles, descriptions and anything else of several words."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from samewise.core.arrays import Floats, Levels, Rows
+from samewise.fields.cleaning import fold, squash, words
+from samewise.fields.column import Column
+from samewise.fields.glimpse import Glimpse
+from samewise.fields.kind import Compare, Comparison, Key, Kind, Level, Parts, ladder, piece, whole
+from samewise.kernels.strings import pack
+from samewise.kernels.vectors import WORDS, cosine, shared_tokens, vectorise
+
+# The start of a long text says what it is about, and bounds the cost of a comparison.
+_LONGEST = 500
+_CUTS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
+
+LEVELS = (
+    Level("same", 0.35, 1e-4, agrees=True),
+    *(
+        Level(f"similarity from {cut}", m, u, agrees=cut >= 0.6)
+        for cut, m, u in zip(
+            _CUTS,
+            (0.11, 0.13, 0.13, 0.11, 0.08, 0.04, 0.02, 0.01, 0.01),
+            (2e-5, 5e-5, 1e-4, 3e-4, 1e-3, 2e-3, 5e-3, 0.015, 0.05),
+            strict=True,
+        )
+    ),
+    Level("different", 0.01, 0.93),
+)
+KEYS = (Key("whole", whole("value"), 0.5), Key("start", piece("value", 0, 6), 0.7))
+
+
+def similarity(column: Column, gram: int = 3) -> Callable[[Rows, Rows], Floats]:
+    """The TF-IDF cosine of pairs of rows; NaN where either is missing."""
+    vectors = vectorise(pack(column.values), gram)
+    return lambda left, right: cosine(vectors, column.codes.take(left), column.codes.take(right))
+
+
+def grader(column: Column) -> Callable[[Rows, Rows], Levels]:
+    """Gives pairs of rows their place in `LEVELS`."""
+    alike, letters = similarity(column), column.map(squash).codes
+
+    def grade(left: Rows, right: Rows) -> Levels:
+        value = alike(left, right)
+        same = letters.take(left) == letters.take(right)
+        return ladder(same, *(value >= cut for cut in _CUTS), missing=np.isnan(value))
+
+    return grade
+
+
+def codes_in(text: pl.Series) -> pl.Series:
+    """The words of folded text that hold a digit: model numbers, sizes, versions and years."""
+    joined = text.str.replace_all(r"\.0+\b", "").str.replace_all(r"\b[-./]\b", "")
+    return joined.str.extract_all(r"[a-z]*\d[a-z0-9]*").list.join(" ")
+
+
+def code_grader(column: Column) -> Callable[[Rows, Rows], Levels]:
+    """Gives pairs of rows their place in `CODES`."""
+    vectors, alike = vectorise(pack(column.values), WORDS), similarity(column)
+    sizes = column.spread(np.diff(vectors.offsets), 0)
+
+    def grade(left: Rows, right: Rows) -> Levels:
+        shared = shared_tokens(vectors, column.codes.take(left), column.codes.take(right))
+        fewer, value = np.minimum(sizes.take(left), sizes.take(right)), alike(left, right)
+        return ladder(
+            shared == fewer,
+            (shared > 0) & (value >= 0.6),
+            value >= 0.6,
+            (shared > 0) | (value >= 0.3),
+            missing=np.isnan(shared),
+        )
+
+    return grade
+
+
+CODES = Comparison(
+    "numbers in the text",
+    (
+        Level("none conflicts", 0.75, 0.01, agrees=True),
+        Level("the main ones agree", 0.1, 1e-3),
+        Level("similar", 0.05, 1e-3),
+        Level("some agree", 0.05, 0.02),
+        Level("different", 0.05, 0.97),
+    ),
+    parts=("codes",),
+    follows={"text": 0.3, "name": 0.3},
+)
+
+
+def _recognise(column: Glimpse) -> dict[str, float]:
+    return {"text": 0.3} if column.word_count >= 2 and column.variety > 0.2 else {}
+
+
+def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
+    text = fold(values.str.head(_LONGEST))
+    return {"value": words(text), "codes": codes_in(text)}
+
+
+def comparer(parts: Parts) -> Compare:
+    grade, grade_codes = grader(parts["value"]), code_grader(parts["codes"])
+    return lambda left, right: [grade(left, right), grade_codes(left, right)]
+
+
+TEXT = Kind(
+    name="text",
+    parts=("value", "codes"),
+    recognise=_recognise,
+    clean=_clean,
+    comparer=comparer,
+    comparisons=(Comparison("text", LEVELS, graded=True, shared=0.1), CODES),
+    keys=KEYS,
+    search="value",
+)

@@ -1,0 +1,113 @@
+"""A job's input tables, and what names each of their rows."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from samewise.core.arrays import Hashes
+from samewise.core.errors import SamewiseError, unknown_column
+from samewise.fields.glimpse import header_words
+from samewise.jobs.options import Options
+from samewise.kernels.hashing import factorize, murmur3
+from samewise.tables import TableLike, as_text, read_table
+
+_PLAINLY_AN_ID = re.compile(r"(?:(?:record|rec|row|unique) ?)?u?u?id")
+_BETWEEN_CELLS = "\x1f"
+
+
+@dataclass(frozen=True)
+class Input:
+    # The file's name, or the table's place among the inputs.
+    name: str
+    table: pl.DataFrame
+    id_column: str | None
+    # A hash of 128 bits for each row, different for each.
+    identities: Hashes
+
+    @property
+    def ids(self) -> pl.Series:
+        if self.id_column is None:
+            return pl.int_range(1, self.table.height + 1, eager=True)
+        return self.table.get_column(self.id_column)
+
+
+def paths_among(tables: Sequence[TableLike]) -> list[Path]:
+    return [Path(table) for table in tables if isinstance(table, str | os.PathLike)]
+
+
+def _names(tables: Sequence[TableLike]) -> list[str]:
+    paths = paths_among(tables)
+    if len(paths) == len(tables):
+        for names in ([path.name for path in paths], [str(path) for path in paths]):
+            if len(set(names)) == len(names):
+                return names
+    return [f"table {place}" for place in range(1, len(tables) + 1)]
+
+
+def _id_column(table: pl.DataFrame, place: int, options: Options) -> str | None:
+    if options.id is None:
+        spoken_for = {*options.fields, *options.use, *options.ignore}
+        plain = [c for c in table.columns if "id" in c.lower() and c not in spoken_for]
+        return next((c for c in plain if _PLAINLY_AN_ID.fullmatch(header_words(c))), None)
+    sides = [options.id] if options.id in table.columns else options.id.split("=", 1)
+    name = sides[min(place, len(sides) - 1)]
+    if name not in table.columns:
+        raise unknown_column(name, table.columns, "--id")
+    return name
+
+
+def _by_content(table: pl.DataFrame, prefix: str) -> Hashes:
+    """Hash each row's cells; a repeat of a row also counts how many came before it."""
+    cells = [as_text(column).fill_null("") for column in table] or [pl.Series([""] * len(table))]
+    text = prefix + pl.select(pl.concat_str(cells, separator=_BETWEEN_CELLS)).to_series()
+    hashes = murmur3(text)
+    codes, firsts = factorize(hashes[:, 0])
+    repeats = np.flatnonzero(firsts[codes] != np.arange(len(codes)))
+    copies = pl.DataFrame({"code": codes[repeats], "text": text.gather(repeats)})
+    before = pl.int_range(1, pl.len() + 1).over("code")
+    hashes[repeats] = murmur3(
+        copies.select(pl.concat_str("text", before, separator=_BETWEEN_CELLS)).to_series()
+    )
+    return hashes
+
+
+def _by_id(table: pl.DataFrame, column: str, name: str, prefix: str) -> Hashes:
+    ids = as_text(table.get_column(column))
+    cure = f"Name another column with --id, or number the rows with --ignore {column}."
+    hashes = murmur3(prefix + ids)
+    if len(gaps := np.flatnonzero((ids.str.len_bytes().fill_null(0) == 0).to_numpy())):
+        rows = table[gaps]
+        filled = np.any([as_text(c).str.strip_chars().fill_null("") != "" for c in rows], axis=0)
+        if filled.any():
+            row = gaps[filled][0] + 1
+            raise SamewiseError(f"Row {row} of {name} has no id in {column!r}. {cure}")
+        hashes[gaps] = _by_content(rows, prefix)
+    ordered = np.sort(hashes[:, 0])
+    if (ordered[1:] == ordered[:-1]).any():
+        repeated = ids.filter(ids.is_duplicated() & (ids != ""))[0]
+        raise SamewiseError(f"The id {repeated!r} is repeated in {column!r} of {name}. {cure}")
+    return hashes
+
+
+def load(tables: Sequence[TableLike], options: Options) -> list[Input]:
+    if not tables:
+        raise SamewiseError("There is no table to read. Give a path or a data frame.")
+    inputs = []
+    for place, (name, source) in enumerate(zip(_names(tables), tables, strict=True)):
+        table = read_table(source)
+        column = _id_column(table, place, options)
+        prefix = f"{name}{_BETWEEN_CELLS}" if len(tables) > 1 else ""
+        hashes = _by_id(table, column, name, prefix) if column else _by_content(table, prefix)
+        inputs.append(Input(name, table, column, hashes))
+    return inputs
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    """`name`, or `name_2` and so on where an input column has it already."""
+    candidates = (f"{name}_{number}" if number > 1 else name for number in range(1, len(taken) + 2))
+    return next(candidate for candidate in candidates if candidate not in taken)

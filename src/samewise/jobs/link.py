@@ -1,0 +1,115 @@
+"""Find, for the rows of one table, the rows of another that describe the same entity."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import polars as pl
+
+from samewise.core.arrays import Bools, Floats
+from samewise.core.model import Cardinality
+from samewise.core.pairs import Pairs
+from samewise.core.progress import Progress, Watcher
+from samewise.jobs import pipeline
+from samewise.jobs.inputs import Input, free_name, paths_among
+from samewise.jobs.options import Names, Options, PathLike, Same, names, one_of, same_columns
+from samewise.jobs.result import Outputs, Result, summarise
+from samewise.resolving.assignment import assign, best_for_each
+from samewise.resolving.competition import settle
+from samewise.tables import TableLike
+
+# Two equal rivals have a probability a hair under one half each, and one of them is the link.
+_DIGITS = 6
+
+
+def link(
+    left: TableLike,
+    right: TableLike,
+    *,
+    id: str | None = None,
+    fields: Mapping[str, str] | None = None,
+    use: Names = None,
+    ignore: Names = None,
+    same: Same = None,
+    block: Names = None,
+    method: str = "em",
+    threshold: float | None = None,
+    cardinality: str = "auto",
+    model: PathLike | None = None,
+    save_model: PathLike | None = None,
+    summary: PathLike | None = None,
+    output: PathLike | None = None,
+    progress: Watcher | None = None,
+) -> Result:
+    """Pair the rows of `left` and `right` that describe the same entity.
+
+    Each is a path, or a Polars, pandas or Arrow table.
+    No option is needed. They are described in docs/options.md.
+    """
+    one_of(method, ["em"], "method")
+    one_of(cardinality, ["auto", *get_args(Cardinality)], "cardinality")
+    chosen = None if cardinality == "auto" else one_of(cardinality, get_args(Cardinality), "")
+    options = Options(
+        id,
+        fields or {},
+        names(use),
+        names(ignore),
+        same_columns(same),
+        names(block),
+        threshold,
+        Path(model) if model else None,
+    )
+    outputs = Outputs(output, save_model, summary)
+    outputs.check(paths_among([left, right]), options.model)
+    clock = Progress(progress) if progress else Progress()
+
+    run = pipeline.run([left, right], options, clock, link=True, cardinality=chosen)
+    with clock.stage("resolve"):
+        pairs, inputs = run.scored.pairs, run.inputs
+        chances = settle(pairs, run.scored.weights, run.model.cardinality).round(_DIGITS)
+        linked = chances >= run.model.threshold
+        linked[linked] = assign(pairs.take(linked), chances[linked], run.model.cardinality)
+        rows = run.records.rows
+        pairs = Pairs(rows[pairs.left], rows[pairs.right] - run.records.shape.left)
+        table = _links_table(*inputs, pairs, chances, linked)
+    figures = summarise(
+        run,
+        clock,
+        left_records=inputs[0].table.height,
+        right_records=inputs[1].table.height,
+        links=table.height,
+    )
+
+    def scored_pairs() -> pl.DataFrame:
+        ids = {"left_id": inputs[0].ids[pairs.left], "right_id": inputs[1].ids[pairs.right]}
+        return pl.DataFrame(ids | {"probability": chances, "linked": linked})[
+            np.argsort(pairs.packed())
+        ]
+
+    return outputs.write(Result(table, run.model, figures, scored_pairs), clock)
+
+
+def _links_table(
+    left: Input, right: Input, pairs: Pairs, chances: Floats, linked: Bools
+) -> pl.DataFrame:
+    chosen, others = np.flatnonzero(linked), np.flatnonzero(~linked)
+    chosen = chosen[np.argsort(pairs.take(chosen).packed())]
+    links = pairs.take(chosen)
+    others = others[best_for_each(pairs.left[others], chances[others])]
+    runner_up = pl.repeat(None, left.table.height, dtype=pl.Int64, eager=True)
+    runner_up = runner_up.scatter(pairs.left[others], others).gather(links.left)
+    columns = {
+        "left_id": left.ids.gather(links.left),
+        "right_id": right.ids.gather(links.right),
+        "probability": pl.Series(chances[chosen]),
+        "runner_up_id": right.ids.gather(pl.Series(pairs.right).gather(runner_up)),
+        "runner_up_probability": pl.Series(chances).gather(runner_up),
+    }
+    for side, one, rows in (("left", left, links.left), ("right", right, links.right)):
+        own = {f"{side}_{column.name}": column for column in one.table[rows]}
+        for name, column in own.items():
+            # An id column called `id` is there already.
+            if name not in columns or column.name != one.id_column:
+                columns[free_name(name, {*columns, *own}) if name in columns else name] = column
+    return pl.DataFrame(columns)

@@ -1,0 +1,83 @@
+"""What a table holds, seen as evidence for linkage."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from samewise.blocking.keys import make_blocks
+from samewise.core.progress import Progress
+from samewise.fields.column import Column
+from samewise.fields.source import encode_table
+from samewise.jobs.inputs import load
+from samewise.jobs.options import Names, Options, names
+from samewise.jobs.preparing import prepare
+from samewise.tables import TableLike
+from samewise.training.train import train
+
+
+@dataclass(frozen=True)
+class Profile:
+    rows: int
+    # `column`, `kind`, `missing` (a share), `distinct`, `power` (bits), `left_out` (the reason).
+    columns: pl.DataFrame
+    # `rule` and `pairs`.
+    blocking: pl.DataFrame
+
+
+def _power(column: Column) -> float:
+    """Bits: two rows agree by chance once in 2 ** power times."""
+    counts = column.counts().astype(float)
+    return float(np.log2(counts.sum() ** 2 / (counts**2).sum())) if len(counts) else 0.0
+
+
+def profile(
+    table: TableLike,
+    *,
+    id: str | None = None,
+    fields: Mapping[str, str] | None = None,
+    use: Names = None,
+    ignore: Names = None,
+    block: Names = None,
+) -> Profile:
+    """Describe each column, and count the pairs of each rule in `block` or that `dedupe` would pick."""
+    options = Options(id, fields or {}, names(use), names(ignore), block=names(block))
+    (one,) = load([table], options)
+    prepared = prepare([one], options, None, Progress(), link=False)
+    roles = {name: role for f in prepared.fields for v in f.left for role, name in v.items()}
+    columns = [
+        (
+            name,
+            roles.get(name),
+            (column.codes < 0).mean() if len(column.codes) else 0.0,
+            len(column.values),
+            round(_power(column), 1),
+            prepared.left_out.get(name),
+        )
+        for name, column in encode_table(one.table, one.table.columns).columns.items()
+    ]
+    records, keys, rules = prepared.records, prepared.rule_keys, prepared.rules
+    if not rules:
+        keys = prepared.keys
+        rules = train(records, prepared.comparer, keys, None).blocking.rules
+    counts = [
+        (
+            " + ".join(rule),
+            make_blocks([keys[k] for k in rule], records.shape, thin=not block).count,
+        )
+        for rule in rules
+    ]
+    schema = {
+        "column": str,
+        "kind": str,
+        "missing": float,
+        "distinct": int,
+        "power": float,
+        "left_out": str,
+    }
+    return Profile(
+        one.table.height,
+        pl.DataFrame(columns, schema, orient="row"),
+        pl.DataFrame(counts, {"rule": str, "pairs": int}, orient="row"),
+    )

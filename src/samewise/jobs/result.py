@@ -1,0 +1,108 @@
+"""What a job gives back."""
+
+import json
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from samewise.core.errors import SamewiseError
+from samewise.core.model import Model
+from samewise.core.model_file import model_json
+from samewise.core.progress import Progress
+from samewise.jobs.options import PathLike
+from samewise.jobs.pipeline import Run
+from samewise.tables import check_output, replacing, write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class ConvergenceWarning(UserWarning):
+    """The model was still changing when fitting stopped."""
+
+
+@dataclass(frozen=True)
+class Result:
+    # What the command writes.
+    table: pl.DataFrame = field(repr=False)
+    model: Model = field(repr=False)
+    summary: dict[str, Any]
+    _pairs: Callable[[], pl.DataFrame] = field(repr=False)
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """The scored pairs that could matter: `left_id`, `right_id`, `probability`, `linked`."""
+        return self._pairs()
+
+    def to_pandas(self) -> "pd.DataFrame":
+        try:
+            return self.table.to_pandas()
+        except ImportError as error:
+            raise SamewiseError("to_pandas needs pandas and pyarrow: install both.") from error
+
+    def write(self, path: PathLike) -> None:
+        """Write the table, whole or not at all. The suffix picks the format."""
+        write_table(self.table, path)
+
+
+def summarise(run: Run, progress: Progress, **counts: int) -> dict[str, Any]:
+    model = run.model
+    return {
+        "job": model.job,
+        "records": sum(one.table.height for one in run.inputs),
+        "candidate_pairs": run.scored.candidates,
+        **counts,
+        "converged": model.fit.converged,
+        "iterations": model.fit.iterations,
+        "threshold": model.threshold,
+        **({"cardinality": model.cardinality} if model.job == "link" else {}),
+        "fields": {f.name: {"kind": f.kind, "columns": f.columns} for f in model.fields},
+        "left_out": model.left_out,
+        "blocking": [" + ".join(rule) for rule in model.blocking.rules]
+        + [f"similar {name}" for name in model.blocking.searches],
+        "seconds": progress.seconds,
+    }
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The files that a job writes. None is touched until all are ready to be written."""
+
+    table: PathLike | None
+    model: PathLike | None
+    summary: PathLike | None
+
+    def check(self, inputs: Sequence[Path], model: Path | None) -> None:
+        taken = list(inputs)
+        for path, also in ((self.table, model), (self.summary, model), (self.model, None)):
+            if path is not None:
+                check_output(path, [*inputs, *filter(None, [also])], table=path is self.table)
+                if Path(path).resolve() in taken:
+                    raise SamewiseError(f"{path} is named for two outputs. Give each its own file.")
+                taken.append(Path(path).resolve())
+
+    def write(self, result: Result, progress: Progress) -> Result:
+        if self.table is not None:
+            with progress.stage("write"):
+                result.write(self.table)
+        texts = (
+            (self.model, model_json(result.model) if self.model else ""),
+            (self.summary, json.dumps(result.summary, indent=2, ensure_ascii=False)),
+        )
+        for path, text in texts:
+            if path is not None:
+                with replacing(path) as temporary:
+                    temporary.write_text(text + "\n", encoding="utf-8")
+        if not result.model.fit.converged:
+            warnings.warn(
+                f"Fitting did not converge in {result.model.fit.iterations} iterations, so the "
+                "probabilities are unsure. Check the result, or add columns that tell records apart.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        return result

@@ -1,0 +1,90 @@
+"""Grouping records into entities."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from samewise.core.arrays import Floats, Rows
+from samewise.core.pairs import Pairs, ordered
+from samewise.core.threads import batches, in_parallel
+from samewise.kernels.graphs import agglomerate, connect
+from samewise.kernels.ranges import runs, within_groups
+
+# Gives each pair's probability, and how much its opinion counts in a mean.
+Judge = Callable[[Pairs], tuple[Floats, Floats]]
+
+# Clusters are weighed against each other in groups of at most this many, on at most this many
+# pairs of their records, so that the work is linear however large a component is.
+_GROUP, _SAMPLE = 48, 12
+
+
+def connected_components(records: int, links: Pairs) -> Rows:
+    """Each record's entity, named by its first record."""
+    return connect(records, *links)[0]
+
+
+def _opinions(
+    between: Pairs, members: Rows, starts: Rows, sizes: Rows, judge: Judge
+) -> tuple[Floats, Floats]:
+    """For pairs of clusters, the votes of their records' pairs: those in favour, and all."""
+    one, other = sizes[between.left], sizes[between.right]
+    asked = np.minimum(one * other, _SAMPLE)
+    turns = runs(np.zeros_like(asked), asked)
+    which, turn = turns.expand(slice(0, turns.size))
+    # Evenly through one cluster, and by a golden-ratio stride through the other.
+    every = (one * other <= _SAMPLE)[which]
+    a = turn * one[which] // asked[which]
+    b = np.where(every, turn % other[which], (turn * 0.618034 % 1 * other[which]).astype(np.int64))
+    chances, votes = judge(
+        ordered(members[starts[between.left][which] + a], members[starts[between.right][which] + b])
+    )
+    scale = one * other / asked
+    return np.bincount(which, chances * votes) * scale, np.bincount(which, votes) * scale
+
+
+def _merge_in_groups(clusters: Rows, groups: Rows, judge: Judge, least: float) -> Rows:
+    sizes = np.bincount(clusters, minlength=len(clusters))
+    members = np.sort((clusters << 32) | np.arange(len(clusters))) & 0xFFFFFFFF
+    starts = np.cumsum(sizes) - sizes
+    nodes = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    nodes = np.sort((groups[nodes] << 32) | nodes) & 0xFFFFFFFF
+    widths = np.diff(np.flatnonzero(np.diff(groups[nodes], prepend=-1)), append=len(nodes))
+    inside = within_groups(widths)
+
+    def ask(batch: slice) -> tuple[Floats, Floats]:
+        between = Pairs(*(nodes[places] for places in inside.expand(batch)))
+        return _opinions(between, members, starts, sizes, judge)
+
+    totals, votes = map(np.concatenate, zip(*in_parallel(ask, batches(inside.size)), strict=True))
+    merged = np.arange(len(clusters))
+    merged[nodes] = nodes[agglomerate(widths, totals, votes, least)]
+    return merged[clusters]
+
+
+def average_linkage(records: int, links: Pairs, judge: Judge, least: float) -> Rows:
+    """Merge clusters, best first, while the mean probability between them is at least `least`.
+
+    `links` are the pairs above the threshold, strongest first. `judge` scores the other pairs of a
+    component too, so a chain is broken even where blocking never compared its ends.
+    """
+    components = connected_components(records, links)
+    # A component of two is one link, with nothing to weigh against it.
+    settled = np.bincount(components)[components] <= 2
+    clusters = np.where(settled, components, np.arange(records))
+    links = links.take(~settled[links.left])
+    while links.size:
+        left, right = clusters[links.left], clusters[links.right]
+        groups = connect(records, left, right, _GROUP)[0]
+        clusters = _merge_in_groups(clusters, groups, judge, least)
+        links = links.take(groups[left] != groups[right])
+    return clusters
+
+
+def weakest_links(entities: Rows, links: Pairs, chances: Floats) -> Floats:
+    """For each record, the weakest of its links in the strongest tree that spans its entity."""
+    inside = np.flatnonzero(entities[links.left] == entities[links.right])
+    tree = inside[connect(len(entities), *links.take(inside))[1]]
+    weakest = np.full(len(entities), np.nan)
+    for ends in links.take(tree):
+        np.fmin.at(weakest, ends, chances[tree])
+    return weakest

@@ -1,0 +1,43 @@
+"""Probabilities when a record can have only one partner, so that its candidates are rivals."""
+
+import numpy as np
+
+from samewise.core.arrays import Floats
+from samewise.core.model import Cardinality
+from samewise.core.pairs import Pairs
+from samewise.kernels.graphs import connect, sum_of_others
+from samewise.kernels.matchings import refine
+
+
+def compete(pairs: Pairs, weights: Floats, cardinality: Cardinality, rounds: int = 20) -> Floats:
+    """Each pair's probability, by belief propagation; `weights` are against staying alone."""
+    odds = np.exp2(weights.clip(-400, 400))
+    if cardinality != "one-to-one":
+        taken = {"many-to-one": pairs.left, "one-to-many": pairs.right}.get(cardinality)
+        return odds / (1 + odds + (0 if taken is None else sum_of_others(taken, odds)))
+    # How free each pair's right record is, and how much its left record wants it.
+    free = np.ones(pairs.size)
+    for _ in range(rounds):
+        wanted = odds / (1 + sum_of_others(pairs.left, odds * free))
+        free = 1 / (1 + sum_of_others(pairs.right, wanted))
+    return odds * free / (1 + odds * free + sum_of_others(pairs.left, odds * free))
+
+
+def settle(pairs: Pairs, weights: Floats, cardinality: Cardinality) -> Floats:
+    """Like `compete`, but exact in small knots: propagation is far too sure about twins."""
+    chances = compete(pairs, weights, cardinality)
+    if cardinality != "one-to-one" or not pairs.size:
+        return chances
+    # Once sure links are set aside, what is left falls into small knots.
+    nodes = int(pairs.right.max()) + 1
+    best = np.full(nodes, -np.inf)
+    np.maximum.at(best, np.concatenate(pairs), np.tile(weights, 2))
+    live = (chances > 1e-4) | (weights > np.maximum(np.minimum(*best[np.stack(pairs)]) - 8, 0))
+    live = np.flatnonzero(live)
+    knots = connect(nodes, *pairs.take(live))[0][pairs.left[live]]
+    order = np.argsort(knots, kind="stable")
+    live, offsets = live[order], np.flatnonzero(np.diff(knots[order], prepend=-1, append=nodes))
+    exact = chances[live]
+    refine(*pairs.take(live), weights[live], offsets, exact)
+    chances[live] = exact
+    return chances

@@ -1,0 +1,1 @@
+"""Turning the outcomes of comparisons into evidence."""

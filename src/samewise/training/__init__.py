@@ -1,0 +1,1 @@
+"""Learning a model from the records alone: their fields, blocking rules and weights."""

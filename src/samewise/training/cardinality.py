@@ -1,0 +1,40 @@
+"""Deciding whether a record may have several partners."""
+
+import numpy as np
+
+from samewise.core.arrays import Floats, Rows
+from samewise.core.model import Cardinality
+from samewise.core.pairs import Pairs
+from samewise.resolving.assignment import best_for_each
+from samewise.core.tune import T
+
+# A table repeats its entities when more than this share of the links have a second, as good.
+_REPEATS = T("repeats", 0.05)
+
+
+def _second_partners(own: Rows, other: Rows, weights: Floats, probabilities: Floats) -> float:
+    """For each linked record of one table, how many more partners it has that nobody else takes."""
+    linked = np.bincount(own, probabilities)[own] > 0.5
+    best = best_for_each(own, weights)
+    best = best[linked[best]]
+    if not len(best):
+        return 0
+    spare = np.ones(len(own), bool)
+    spare[best] = False
+    elsewhere = np.bincount(other, probabilities)[other] - probabilities
+    # Half of all true pairs weigh as much as the median one, and hardly any false pair does.
+    convincing = weights >= np.median(weights[best]) - 1e-9
+    return 2 * float((spare & linked & convincing & (elsewhere < 0.5)).sum()) / len(best)
+
+
+def decide(
+    pairs: Pairs, weights: Floats, probabilities: Floats, kept: tuple[float, float]
+) -> Cardinality:
+    """Judge from a one-to-one fit, on a sample that `kept` these shares of the two tables."""
+    lefts = _second_partners(pairs.right, pairs.left, weights, probabilities) / kept[0]
+    rights = _second_partners(pairs.left, pairs.right, weights, probabilities) / kept[1]
+    if T("debug", 0):
+        print("repeats", lefts, rights)
+    if lefts > _REPEATS:
+        return "many-to-many" if rights > _REPEATS else "many-to-one"
+    return "one-to-many" if rights > _REPEATS else "one-to-one"

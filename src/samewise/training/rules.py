@@ -1,0 +1,101 @@
+"""Choosing blocking rules: the cheapest set that covers the matches, by greedy set cover."""
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from samewise.blocking.keys import KeyCodes, Keys, make_blocks
+from samewise.core.arrays import Floats, Rows
+from samewise.core.model import Rule
+from samewise.core.pairs import Pairs, Shape
+from samewise.kernels.hashing import mix
+
+MOST_KEYS = 30
+_MOST_RULES = 24
+_IMAGINED = 1500
+
+
+class Examples(NamedTuple):
+    """Matches to cover: for each, a bit for each key that it agrees on, and how much it counts."""
+
+    masks: Rows
+    weights: Floats
+
+
+def chance_agreement(key: KeyCodes) -> float:
+    """The share of all pairs that agree on a key."""
+    counts = np.bincount(key.codes[0] + 1, minlength=1)[1:].astype(float)
+    return float((counts * (counts - 1)).sum()) / max(key.codes.shape[1], 1) ** 2
+
+
+def imagine(keys: Keys, matches: float) -> Examples:
+    """Matches as the kinds expect them, with the gaps that the records really have."""
+    masks = np.zeros(_IMAGINED, np.int64)
+    fields = list(dict.fromkeys(key.field for key in keys.values()))
+    for bit, key in enumerate(keys.values()):
+        filled = (key.codes >= 0).any(axis=0).mean()
+        # One draw for each field, since a typo or a gap hits all of its keys at once.
+        seed = np.full(_IMAGINED, fields.index(key.field), np.uint64)
+        luck = mix(seed, np.arange(_IMAGINED)) / 2.0**64
+        masks |= (luck < key.survives * filled**2).astype(np.int64) << bit
+    return Examples(masks, np.full(_IMAGINED, matches / _IMAGINED))
+
+
+def observe(keys: Keys, pairs: Pairs, weights: Floats) -> Examples:
+    masks = np.zeros(pairs.size, np.int64)
+    for bit, key in enumerate(keys.values()):
+        masks |= key.agree(pairs).astype(np.int64) << bit
+    return Examples(masks, weights)
+
+
+def _possible_rules(keys: Keys, pairs: float, budget: float) -> dict[Rule, float]:
+    """Rules of up to three keys, each with the pairs it would make if keys were independent."""
+    chance = {name: chance_agreement(key) for name, key in keys.items()}
+    costs: dict[Rule, float] = {}
+    for size in (1, 2, 3):
+        for rule in combinations(keys, size):
+            # A key is added only to a rule that is too dear without it.
+            if size == 1 or all(
+                costs.get(r, 0) > budget / 30 for r in combinations(rule, size - 1)
+            ):
+                costs[rule] = pairs * float(np.prod([chance[name] for name in rule]))
+    return {rule: cost for rule, cost in costs.items() if cost <= budget}
+
+
+def cover(
+    keys: Keys, sample: Shape, shape: Shape, examples: Examples, budget: float, price: float
+) -> Mapping[Rule, float]:
+    """Rules for a job of this `shape`, with the pairs each makes; `keys` are those of a `sample`.
+
+    They stay within `budget` pairs, and none spends more than `price` pairs on each new match.
+    """
+    possible = _possible_rules(keys, shape.pairs, budget)
+    rules, costs = list(possible), np.array(list(possible.values()))
+    bits = {name: 1 << bit for bit, name in enumerate(keys)}
+    wanted = np.array([sum(bits[name] for name in rule) for rule in rules], np.int64)[:, None]
+    masks, inverse = np.unique(examples.masks, return_inverse=True)
+    uncovered = np.bincount(inverse, examples.weights, len(masks))
+    covers = (masks & wanted) == wanted
+    gains = np.einsum("re,e->r", covers, uncovered)
+    # Sorting the records for a rule costs as much as comparing this many pairs.
+    overhead = 0.15 * shape.records
+    counted = np.zeros(len(rules), bool)
+    chosen: dict[Rule, float] = {}
+    while len(chosen) < _MOST_RULES and len(rules):
+        value = np.where(costs <= budget, gains, 0) / (costs + overhead)
+        best = int(value.argmax())
+        if value[best] * price <= 1:
+            break
+        if not counted[best]:
+            blocks = make_blocks([keys[name] for name in rules[best]], sample, thin=False)
+            costs[best], counted[best] = blocks.count * shape.pairs / max(sample.pairs, 1), True
+            continue
+        chosen[rules[best]] = costs[best]
+        budget -= costs[best]
+        newly = covers[best] & (uncovered > 0)
+        gains = (gains - np.einsum("re,e->r", covers[:, newly], uncovered[newly])).round(9)
+        uncovered[newly] = 0
+    # A rule with more keys than another adds nothing to it.
+    return {r: c for r, c in chosen.items() if not any(set(other) < set(r) for other in chosen)}

@@ -1,0 +1,48 @@
+"""The records and pairs that a model is fitted on. Their number is bounded."""
+
+import numpy as np
+
+from samewise.core.arrays import Rows
+from samewise.core.pairs import Pairs, Shape, concat, once_each, ordered
+from samewise.core.protocols import Blocker
+from samewise.core.threads import batches, in_parallel
+from samewise.kernels.hashing import mix
+from samewise.core.tune import T
+
+_RANDOM_PAIRS = int(T("rand", 60_000))
+
+
+def _draws(count: int, seed: int) -> Rows:
+    return (mix(np.full(count, seed, np.uint64), np.arange(count)) >> 1).astype(np.int64)
+
+
+def sample_records(shape: Shape) -> Rows:
+    """Enough records to hold thousands of matches, whose number falls with the sample's square."""
+    if shape.right is None:
+        shares = np.full(shape.left, T("samp", 100) / max(shape.left, 1) ** 0.5)
+    else:
+        # A small table may have few partners in a large one, so neither is thinned much.
+        sides = (shape.left, shape.right)
+        most = 100 * max(sides) ** 0.5 * min(5, max(sides) / max(min(sides), 1))
+        shares = np.repeat([most / max(side, 1) for side in sides], sides)
+    return np.flatnonzero(_draws(shape.records, 0) < shares * 2.0**63)
+
+
+def all_pairs(blockers: list[Blocker]) -> Pairs:
+    work = [(blocker, batch) for blocker in blockers for batch in batches(blocker.count)]
+    pairs = concat(in_parallel(lambda job: job[0].pairs(job[1]), work))
+    return pairs.take(once_each(pairs))
+
+
+def random_pairs(shape: Shape, but: Pairs) -> Pairs:
+    """Pairs drawn evenly from all but the given ones, which are in order."""
+    count = _RANDOM_PAIRS if but.size < shape.pairs else 0
+    one = _draws(count, 1) % max(shape.left, 1)
+    if shape.right is None:
+        other = (one + 1 + _draws(count, 2) % max(shape.left - 1, 1)) % max(shape.left, 1)
+    else:
+        other = shape.left + _draws(count, 2) % max(shape.right, 1)
+    drawn = ordered(one, other)
+    drawn = drawn.take(np.argsort(drawn.packed()))
+    known = np.append(but.packed(), -1)
+    return drawn.take(known[np.searchsorted(known[:-1], drawn.packed())] != drawn.packed())
