@@ -9,7 +9,8 @@ from samewise.core.errors import SamewiseError
 from samewise.tables.limits import check_unpacked
 
 _GZIP_MARK = b"\x1f\x8b"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# UTF-16 needs its byte-order mark: without one, any short file passes for Chinese.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def head(source: Path | bytes, size: int) -> bytes:
@@ -38,17 +39,24 @@ def unpacked(path: Path) -> Path | bytes:
     return content.getvalue()
 
 
+def is_binary(text: str) -> bool:
+    """Database exports leave a stray NUL here and there; what is not text is full of them."""
+    return text.count("\0") * 10 > len(text)
+
+
 def decoded(source: Path | bytes) -> str:
     from charset_normalizer import from_bytes
 
     content = source if isinstance(source, bytes) else source.read_bytes()
     # Tables are not prose: the default threshold takes their codes and punctuation for noise.
-    match = from_bytes(
+    matches = from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=10.0, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in (text := str(match)):
+    )
+    # Not best(), which rates some valid UTF-8 below its garbled reading as Windows-1252.
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None or is_binary(text := str(match)):
         raise SamewiseError(
-            "it is not text in UTF-8, UTF-16 or Windows-1252. "
+            "it is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark. "
             "Save it as UTF-8, or give it the suffix of its real format."
         )
     return text.removeprefix("\ufeff")

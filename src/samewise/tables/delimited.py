@@ -1,21 +1,18 @@
 """CSV and TSV. Polars reads regular files at full speed, and the csv module reads the rest."""
 
 import codecs
-import csv
 import io
 import re
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import polars as pl
 
-from samewise.core.errors import SamewiseError
-from samewise.tables.contents import decoded, head, unpacked
+from samewise.tables.contents import decoded, head, is_binary, unpacked
 from samewise.tables.headers import named
-from samewise.tables.layout import NO_SEPARATOR, Layout, find_layout, long_cells
+from samewise.tables.layout import NO_SEPARATOR, SAMPLE_BYTES, Layout, find_layout
 from samewise.tables.limits import check_columns
-
-_SAMPLE_BYTES = 1 << 19
+from samewise.tables.quoting import requoted, strict_rows
 
 
 def read_delimited(path: Path) -> pl.DataFrame:
@@ -30,30 +27,64 @@ def read_delimited(path: Path) -> pl.DataFrame:
 
 
 def _read_regular(source: Path | bytes) -> pl.DataFrame | None:
-    """The table, if the source is UTF-8 that keeps to RFC 4180 below its header."""
+    """The table, if the source is UTF-8 with the quotes and line ends of RFC 4180."""
     try:
         # An incremental decoder does not mind that the sample ends inside a character.
-        sample = codecs.getincrementaldecoder("utf-8-sig")().decode(head(source, _SAMPLE_BYTES))
+        sample = codecs.getincrementaldecoder("utf-8-sig")().decode(head(source, SAMPLE_BYTES))
     except UnicodeDecodeError:
         return None
-    if "\0" in sample or re.search(r"\r[^\n]", sample) or sample.endswith("\r"):
+    if is_binary(sample) or re.search(r"\r[^\n]", sample) or sample.endswith("\r"):
+        return None
+    if sample.startswith(("x^", "x\x01")):  # Polars takes these for the mark of a zlib stream
         return None
     layout = find_layout(sample)
-    if layout.spaced_quotes or _requoted(sample, layout.separator) != sample:
+    if layout.spaced_quotes or requoted(sample, layout.separator) != sample:
         return None
+    table = _parse(source, layout, len(layout.header))
+    if table is None and (width := _widest_row(source, layout)) > len(layout.header):
+        check_columns(width)
+        table = _parse(source, layout, width)
+    if table is None:
+        return None
+    return named(_without_blank_lines(table, source, layout), layout.header)
+
+
+def _parse(source: Path | bytes, layout: Layout, width: int) -> pl.DataFrame | None:
     try:
-        table = pl.read_csv(
+        return pl.read_csv(
             source,
             has_header=False,
             skip_lines=layout.lines_to_skip,
             separator=layout.separator,
-            schema={str(place): pl.String for place in range(len(layout.header))},
+            schema={str(place): pl.String for place in range(width)},
+            missing_columns="insert",
             null_values="",
             glob=False,
         )
     except (pl.exceptions.PolarsError, OSError):
         return None
-    return named(_without_blank_lines(table, source, layout), layout.header)
+
+
+def _widest_row(source: Path | bytes, layout: Layout) -> int:
+    """The most cells on any line, or 0 if Polars cannot tell the lines apart."""
+    line = pl.nth(0).str.replace_all('"[^"]*("|$)', "")
+    try:
+        separators, stray_line_end = (
+            _lines(source, layout)
+            .select(
+                separators=line.str.count_matches(layout.separator, literal=True).max(),
+                stray_line_end=line.str.contains("\r.").any(),
+            )
+            .collect()
+            .row(0)
+        )
+    except (pl.exceptions.PolarsError, OSError):
+        return 0
+    return 0 if stray_line_end else (separators or 0) + 1
+
+
+def _lines(source: Path | bytes, layout: Layout) -> pl.LazyFrame:
+    return pl.scan_lines(source, glob=False).slice(layout.lines_to_skip)
 
 
 def _without_blank_lines(table: pl.DataFrame, source: Path | bytes, layout: Layout) -> pl.DataFrame:
@@ -66,7 +97,7 @@ def _without_blank_lines(table: pl.DataFrame, source: Path | bytes, layout: Layo
     suspects = table.select(looks_blank).to_series()
     if not suspects.any():
         return table
-    lines = pl.scan_lines(source, glob=False).slice(layout.lines_to_skip)
+    lines = _lines(source, layout)
     blank = lines.select(pl.nth(0).str.strip_chars(" \r") == "").collect().to_series()
     if len(blank) != table.height:
         breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
@@ -84,11 +115,12 @@ def _drop(table: pl.DataFrame, blank: pl.Series, layout: Layout) -> pl.DataFrame
 
 
 def _read_irregular(text: str) -> pl.DataFrame:
-    layout = find_layout(text[:_SAMPLE_BYTES])
+    layout = find_layout(text[:SAMPLE_BYTES])
     lines = io.StringIO(text, newline="")
-    for _ in range(layout.lines_to_skip):
-        lines.readline()
-    rows = _rows(lines.read(), layout)
+    body = "".join(islice(lines, layout.lines_to_skip, None))
+    rows = strict_rows(
+        body, layout.separator, spaced=layout.spaced_quotes, first_line=layout.lines_to_skip + 1
+    )
     width = max(len(layout.header), max(map(len, rows), default=0))
     check_columns(width)
     # The row of blanks on top gives every column its place, however short the rows are.
@@ -99,39 +131,7 @@ def _read_irregular(text: str) -> pl.DataFrame:
             for place, column in enumerate(cells)
         ]
     )
-    blank = pl.Series([len(row) < 2 and not "".join(row).strip(" ") for row in rows], dtype=bool)
+    blank = pl.Series(
+        [not row or (len(row) == 1 and row[0].isspace()) for row in rows], dtype=pl.Boolean
+    )
     return named(_drop(table, blank, layout), layout.header)
-
-
-def _rows(body: str, layout: Layout) -> list[list[str]]:
-    reader = csv.reader(
-        io.StringIO(_requoted(body, layout.separator), newline=""),
-        delimiter=layout.separator,
-        skipinitialspace=layout.spaced_quotes,
-        strict=True,  # else a quote that is never closed swallows the rest of the file
-    )
-    rows = []
-    lines_read = 0
-    try:
-        with long_cells():
-            for row in reader:
-                rows.append(row)
-                lines_read = reader.line_num
-    except csv.Error as error:
-        raise SamewiseError(
-            f"a quote in the row on line {layout.lines_to_skip + lines_read + 1} is not closed "
-            'where its cell ends. Close it, and double any quote inside a quoted cell ("").'
-        ) from error
-    return rows
-
-
-def _requoted(text: str, separator: str) -> str:
-    """Quote the cells that only begin with a quotation, such as `"Bob" Smith`, to keep them."""
-    ends = re.escape(separator) + r"\r\n"
-    proper = rf'(?:[^"]++|"")*+"(?![^{ends}])'
-    stray = rf'[^"{ends}]*+"[^{ends}]++'
-    return re.sub(
-        rf'"(?<![^{ends}]")(?:{proper}|({stray}))',
-        lambda cell: '"' + cell[0].replace('"', '""') + '"' if cell[1] else cell[0],
-        text,
-    )

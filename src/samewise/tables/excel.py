@@ -13,6 +13,9 @@ from samewise.tables.limits import check_unpacked
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
+# How fastexcel spells numbers, dates and truth values as text.
+_KINDS = (r"^-?[\d.]+$", r"^\d{4}-\d\d-\d\d[ T\d:.]*$", r"^(true|false)$")
+
 
 def read_excel(path: Path) -> pl.DataFrame:
     import fastexcel
@@ -35,11 +38,19 @@ def _read_sheet(book: "ExcelReader") -> pl.DataFrame:
     name, text = _only_sheet(book)
     rows = text.head(SAMPLE_ROWS).fill_null("").rows()
     at = find_header(rows)
-    typed = book.load_sheet(
-        name, header_row=None, skip_rows=at + 1, schema_sample_rows=None
-    ).to_polars()
     text = text.slice(at + 1)
-    columns = [_column(*pair) for pair in zip(typed, text, strict=True)]
+    # Left to itself, fastexcel reads TRUE among numbers as 1 and the word NULL as nothing.
+    typable = [column.name for column in text if _is_of_one_kind(column)]
+    columns = {column.name: _as_text(column) for column in text}
+    if typable:
+        typed = book.load_sheet(
+            name,
+            header_row=None,
+            skip_rows=at + 1,
+            schema_sample_rows=None,
+            use_columns=lambda column: column.name in typable,
+        ).to_polars()
+        columns |= {column.name: _narrowed(column) for column in typed if column.dtype != pl.String}
     return named(pl.DataFrame(columns), rows[at])
 
 
@@ -62,10 +73,19 @@ def _only_sheet(book: "ExcelReader") -> tuple[str, pl.DataFrame]:
     return filled[0].name, filled[0].to_polars()
 
 
-def _column(typed: pl.Series, text: pl.Series) -> pl.Series:
-    text = text.replace("", None)
-    if typed.dtype in (pl.String, pl.Null) or typed.null_count() > text.null_count():
-        return text
+def _is_of_one_kind(text: pl.Series) -> bool:
+    cells = text.drop_nulls()
+    return len(cells) > 0 and any(cells.str.contains(kind).all() for kind in _KINDS)
+
+
+def _as_text(text: pl.Series) -> pl.Series:
+    if not _is_of_one_kind(text):
+        # A date among words comes with a time of day that nobody typed.
+        text = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
+    return text.replace("", None)
+
+
+def _narrowed(typed: pl.Series) -> pl.Series:
     # Excel has one type for all numbers, and one for all dates.
     if typed.dtype.is_float() and ((typed == typed.round()) & (typed.abs() < 2.0**63)).all():
         return typed.cast(pl.Int64)

@@ -62,7 +62,7 @@ def _name(label: Any) -> str:
 def _column(values: Any) -> pl.Series:
     if values.dtype != object and not str(values.dtype).startswith(("period", "interval")):
         try:
-            return pl.from_pandas(values.rename(""))  # type: ignore[no-any-return]
+            return pl.Series("", values)
         except (ImportError, TypeError, ValueError, NotImplementedError):
             pass  # PyArrow is not installed, or has no such type: go by the values
     objects = values.astype(object)

@@ -12,6 +12,7 @@ from samewise.core.errors import SamewiseError
 Row: TypeAlias = Sequence[str]
 
 SAMPLE_ROWS = 200
+_MAX_TITLE_ROWS = 20
 
 # A number or a date. Years are left out, since they head columns too.
 _VALUE = re.compile(r"(?!(19|20)\d\d$)[-+]?\d[\d\s.,:/-]*")
@@ -40,12 +41,18 @@ def find_header(rows: Sequence[Row]) -> int:
 
     first = min(filled)
     header = next((at for at in filled if not is_title(at)), first)
-    # With no gap above it, a row must read like names: else the "title" was a short header.
-    if header - 1 in filled and all(at in filled for at in range(first, header)):
-        cells = rows[header]
-        if _is_prose(cells) or any(_VALUE.fullmatch(cell.strip()) for cell in cells):
-            return first
-    return header
+    if header == first:
+        return header
+    # Skipping a real header or record loses data, so the row below must prove itself.
+    above = [at for at in filled if at < header]
+    below = [rows[at] for at in filled if at >= header]
+    if 2 * sum(len(row) > max(columns) for row in below) <= len(below):
+        return first  # a few overlong rows are not the table
+    if len(above) < header - first and all(len(filled[at]) == 1 for at in above):
+        return header  # a gap sets a plain title apart
+    cells = rows[header]
+    is_record = _is_prose(cells) or any(_VALUE.fullmatch(cell.strip()) for cell in cells)
+    return first if is_record or len(above) > _MAX_TITLE_ROWS else header
 
 
 def named(table: pl.DataFrame, header: Row) -> pl.DataFrame:

@@ -3,13 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
+from samewise.core.errors import SamewiseError
 from samewise.tables.headers import SAMPLE_ROWS, Row, find_header
 from samewise.tables.limits import check_columns
+from samewise.tables.quoting import long_cells, strict_rows
+
+SAMPLE_BYTES = 1 << 19
+# Well inside the sample, so that a header is never cut short by it.
+_MAX_HEADER_BYTES = SAMPLE_BYTES // 2
 
 # In a one-column file a comma is part of the value, so it is split on a character nobody types.
 NO_SEPARATOR = "\x1f"
@@ -31,35 +35,25 @@ def find_layout(sample: str) -> Layout:
     if declared:
         sample = "\n" + sample[declared.end() :]
     separator = declared[1] if declared else _sniff(sample)
-    rows, line_ends = _first_rows(sample, separator, spaced=False)
-    at = find_header(rows)
-    header = rows[at]
-    check_columns(len(header))
-    if len(header) == 1:
-        return Layout(NO_SEPARATOR, header, line_ends[at], spaced_quotes=False)
-    spaced = all(name.startswith(" ") for name in header[1:]) and f'{separator} "' in sample
-    if spaced:
-        header = _first_rows(sample, separator, spaced=True)[0][at]
-    return Layout(separator, header, line_ends[at], spaced)
-
-
-@contextmanager
-def long_cells() -> Iterator[None]:
-    """Lift the csv module's limit on a cell's length, which is global, for a while."""
-    limit = csv.field_size_limit(2**31 - 1)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(limit)
-
-
-def _first_rows(sample: str, separator: str, *, spaced: bool) -> tuple[list[Row], list[int]]:
-    reader = csv.reader(
-        io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=spaced
-    )
+    lines = io.StringIO(sample, newline="").readlines()
+    reader = csv.reader(lines, delimiter=separator)
     with long_cells():
         found = [(row, reader.line_num) for row in islice(reader, SAMPLE_ROWS)]
-    return [row for row, _ in found], [line for _, line in found]
+    at = find_header([row for row, _ in found])
+    names, end = found[at]
+    check_columns(len(names))
+    if len(names) == 1:
+        separator = NO_SEPARATOR
+    spaced = all(name.startswith(" ") for name in names[1:]) and f'{separator} "' in sample
+    start = found[at - 1][1] if at else 0
+    top = "".join(lines[start:end])
+    if len(top.encode()) > _MAX_HEADER_BYTES:
+        raise SamewiseError(
+            f"its header is longer than {_MAX_HEADER_BYTES >> 10} KiB. "
+            f"Check line {start + 1} for a quote that is not closed."
+        )
+    header = strict_rows(top, separator, spaced=spaced, first_line=start + 1)[0]
+    return Layout(separator, header, end, spaced)
 
 
 def _sniff(sample: str) -> str:

@@ -25,8 +25,9 @@ def column_of(values: Sequence[Any], depth: int = 0) -> pl.Series:
         types = set(map(type, values)) - {NoneType}
     if not types:
         return pl.Series(values, dtype=pl.String)
-    if types == {list}:
-        return _lists(values, depth)
+    if list in types:
+        # Exports often write a list of one as the bare value.
+        return _lists([v if v is None or type(v) is list else [v] for v in values], depth)
     if types == {int, float}:
         if all(abs(value) <= _EXACT_IN_FLOAT for value in values if type(value) is int):
             return pl.Series(values, dtype=pl.Float64)

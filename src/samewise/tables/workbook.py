@@ -60,7 +60,7 @@ def _fill(book: Any, names: list[str], columns: list[pl.Series]) -> None:
         pl.Date: (sheet.write_datetime, book.add_format({"num_format": "yyyy-mm-dd"})),
         pl.Datetime: (sheet.write_datetime, book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})),
     }
-    writers = [kinds[column.dtype.base_type()] for column in columns]  # type: ignore[index]
+    writers = [kinds[column.dtype.base_type()] for column in columns]
     # Excel shows a date or a number that is wider than its column as ####.
     sheet.set_column(0, max(len(names) - 1, 0), 19)
     for place, name in enumerate(names):

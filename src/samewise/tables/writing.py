@@ -3,6 +3,7 @@
 import gzip
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import IOBase
 from pathlib import Path
 from typing import IO, cast
 
@@ -44,9 +45,10 @@ def _write(table: pl.DataFrame, path: Path, form: Format) -> None:
         return
     with _opened(path, form) as file:
         if form.kind == "parquet":
-            table.write_parquet(file, compression="snappy", statistics=False)
+            # A third faster than the default, zstd, and every reader knows it.
+            table.write_parquet(file, compression="snappy")
         elif form.kind == "json":
-            _for_json(table).write_json(file)
+            _for_json(table).write_json(cast(IOBase, file))
         elif form.kind == "jsonl":
             _for_json(table).write_ndjson(file)
         else:

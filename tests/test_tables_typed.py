@@ -1,0 +1,225 @@
+"""Reading JSON, Excel, Parquet and data frames, and the mistakes that any source can hold."""
+
+import datetime as dt
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from samewise.core.errors import SamewiseError
+from samewise.tables import read_table
+
+
+def workbook(folder: Path, **sheets: list[list[object]]) -> Path:
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(folder / "t[1].XLSX")
+    return folder / "t[1].XLSX"
+
+
+@pytest.fixture(params=["json", "jsonl"])
+def read_records(request, tmp_path):
+    def read(records: list[dict[str, object]]) -> pl.DataFrame:
+        lines = "\n\n".join(json.dumps(record, ensure_ascii=False) for record in records)
+        path = tmp_path / f"t.{request.param}"
+        path.write_text(json.dumps(records) if request.param == "json" else lines, "utf-8-sig")
+        return read_table(path)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([1, None], [1, None]),
+        ([1, 2.5], [1.0, 2.5]),
+        ([2134, "02134", True, 1.5], ["2134", "02134", "true", "1.5"]),
+        ([True, 1], ["true", "1"]),
+        ([2**53 + 1, 0.5], [str(2**53 + 1), "0.5"]),
+        ([10**30, 1], [str(10**30), "1"]),
+        ([["a"], [], None], [["a"], [], None]),
+        ([[], []], [[], []]),
+        ([[1], ["a", None]], [["1"], ["a", None]]),
+        ([[[1], []], [[2.5]]], [[[1.0], []], [[2.5]]]),
+        ([["a", "b"], "c"], [["a", "b"], ["c"]]),
+        ([[{"k": 1}]], [['{"k": 1}']]),
+        (["a\u2028b", ""], ["a\u2028b", ""]),
+    ],
+)
+def test_json_values(read_records, values, expected):
+    found = read_records([{"v": value} for value in values])["v"].to_list()
+    assert repr(found) == repr(expected)
+
+
+def test_json_objects_are_flattened(read_records):
+    table = read_records([{"a": {"b": 1, "c": {"d": "x"}}, "a.b": 2}, {"a": "plain"}, {}])
+    assert table.to_dict(as_series=False) == {
+        "a": [None, "plain", None],
+        "a.b": [1, None, None],
+        "a.c.d": ["x", None, None],
+        "a.b_2": [2, None, None],
+    }
+
+
+def test_json_keys_that_appear_late(read_records):
+    table = read_records([{"a": 1}] * 5000 + [{"a": "x", "late": 2}])
+    assert table.row(-1) == ("x", 2)
+
+
+def test_excel_types_under_a_title(tmp_path):
+    day, noon = dt.datetime(1980, 2, 3), dt.datetime(1980, 2, 3, 12)
+    rows = [
+        [],
+        [None, "Members"],
+        [],
+        [None, "n", "zip", "x", "born", "seen", "ok", "word", 2020, "n"],
+        [None, 123, "02134", 1.5, day, noon, True, "NULL", day, True],
+        [],
+        [None, 12345678901234, 10001, 2, day, day, False, "NA", "unknown", 7],
+    ]
+    table = read_table(workbook(tmp_path, empty=[], data=rows, hidden=[["lookup"], [1]]))
+    assert table.columns == ["n", "zip", "x", "born", "seen", "ok", "word", "2020", "n_2"]
+    assert repr(table.rows()) == repr(
+        [
+            (123, "02134", 1.5, day.date(), noon, True, "NULL", "1980-02-03", "true"),
+            (None,) * 9,
+            (12345678901234, "10001", 2.0, day.date(), day, False, "NA", "unknown", "7"),
+        ]
+    )
+
+
+@pytest.mark.parametrize("late", ["02134", "N/A", "NULL"])
+def test_excel_text_far_down_a_column_of_numbers(tmp_path, late):
+    table = read_table(workbook(tmp_path, data=[["a"], *[[123]] * 1500, [late]]))
+    assert table["a"].to_list() == ["123"] * 1500 + [late]
+
+
+def test_excel_header_alone(tmp_path):
+    table = read_table(workbook(tmp_path, data=[["a", "^b$"]]))
+    assert (table.columns, table.height) == (["a", "^b$"], 0)
+
+
+def test_excel_needs_exactly_one_sheet_with_data(tmp_path):
+    with pytest.raises(SamewiseError, match=r"several sheets .*'one', 'two'"):
+        read_table(workbook(tmp_path, one=[["a"], [1]], two=[["b"], [2]]))
+    with pytest.raises(SamewiseError, match="empty"):
+        read_table(workbook(tmp_path, one=[]))
+
+
+def test_frames_and_parquet_keep_their_types(tmp_path):
+    table = pl.DataFrame({"^a$": [1, None], "*": [["x"], []], "d": [dt.date(2000, 1, 2), None]})
+    path = tmp_path / "year=2020" / "t[1].parquet"
+    path.parent.mkdir()
+    table.write_parquet(path)
+    for source in (table, table.lazy(), table.to_arrow(), path, str(path)):
+        assert read_table(source).equals(table)
+
+
+def test_arrow_with_repeated_names():
+    assert read_table(pa.table([[1], [2]], names=["a", "a"])).columns == ["a", "a_2"]
+
+
+def test_pandas():
+    frame = pd.DataFrame(
+        {
+            "mixed": [2134.0, "02134", np.nan],
+            0: [1.5, np.nan, 2.0],
+            "n": pd.array([1, None, 3], dtype="Int64"),
+            "kind": pd.Categorical(["a", 1, None]),
+            "objects": pd.array([np.int64(1), pd.NA, pd.NaT], dtype=object),
+            "lists": [np.array(["a"]), ("b", "c"), None],
+            "month": pd.period_range("2020-01", periods=3, freq="M"),
+            "day": pd.to_datetime(["2020-01-02", None, None]),
+            "text": ["x", None, "z"],
+        },
+        index=pd.Index([7, 8, 9], name="id"),
+    )
+    assert read_table(frame).to_dict(as_series=False) == {
+        "id": [7, 8, 9],
+        "mixed": ["2134", "02134", None],
+        "0": [1.5, None, 2.0],
+        "n": [1, None, 3],
+        "kind": ["a", "1", None],
+        "objects": [1, None, None],
+        "lists": [["a"], ["b", "c"], None],
+        "month": ["2020-01", "2020-02", "2020-03"],
+        "day": [dt.datetime(2020, 1, 2), None, None],
+        "text": ["x", None, "z"],
+    }
+
+
+def test_pandas_labels():
+    frame = pd.DataFrame([[1, 2, 3]], columns=["id", "a", "a"], index=["unnamed"])
+    assert read_table(frame).columns == ["id", "a", "a_2"]
+    assert read_table(frame.set_index("id", drop=False)).columns == ["id", "a", "a_2"]
+    assert read_table(frame.head(0)).shape == (0, 3)
+    assert read_table(pd.DataFrame({("a", "b"): [1], ("c", ""): [2]})).columns == ["a.b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("t.docx", "x", r"suffix \.docx.*\.csv"),
+        ("t", "x", "no suffix"),
+        ("t.csv", "", "0 bytes"),
+        ("t.parquet", "a,b\n1,2\n" * 9, "not a Parquet file"),
+        ("t.xlsx", "a,b\n1,2\n", "not an Excel workbook"),
+        ("t.xls", "<html></html>", "not an Excel workbook"),
+        ("t.json", '[{"a": 1},\n{"a"', "line 2"),
+        ("t.json", '{"a": 1}\n{"a": 2}', r"\.jsonl"),
+        ("t.json", '{"a": 1}', "array of objects"),
+        ("t.json", '[{"a": 1}, 2]', "record 2"),
+        ("t.json", '[{"a": "\\ud800"}]', "Unicode"),
+        ("t.jsonl", '{"a": 1}\n\n{a}', "line 3"),
+        ("t.jsonl", " \n", "empty"),
+        ("t.json", "[" * 100_000, "32 levels"),
+        ("t.jsonl", '{"a":' * 40 + "1" + "}" * 40, "32 levels"),
+        ("t.jsonl", '{"a":' + "[" * 40 + "]" * 40 + "}", "32 levels"),
+        ("t.json", json.dumps([{n: 1} for n in range(20_000)]), "16,384 columns"),
+    ],
+    ids=lambda value: value[:16],
+)
+def test_bad_files(tmp_path, name, content, cause):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(SamewiseError, match=f"{name}: .*{cause}"):
+        read_table(tmp_path / name)
+
+
+def test_bad_sources(tmp_path):
+    (tmp_path / "real.csv").write_text("a\n1\n")
+    for source, cause in [
+        (tmp_path / "gone.csv", "no such file"),
+        (tmp_path / "*.csv", "no such file"),
+        ((tmp_path / "real.csv").as_uri(), "no such file"),
+        (tmp_path, "folder"),
+        ("", "not a file's path"),
+        ([{"a": 1}], "type list"),
+        (None, "type NoneType"),
+        (pd.Series([1]), "type Series"),
+        (pl.LazyFrame({"a": [1]}).select("b"), '"b"'),
+    ]:
+        with pytest.raises(SamewiseError, match=cause):
+            read_table(source)
+
+
+def test_a_clean_csv_needs_no_library_but_polars(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\né,2\n\n", "utf-8")
+    program = (
+        "import sys; from samewise.tables import read_table; "
+        "read_table(sys.argv[1]); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program, tmp_path / "t.csv"], text=True)
+    heavy = {"pandas", "pyarrow", "fastexcel", "xlsxwriter", "charset_normalizer"}
+    assert not heavy.intersection(loaded.split())
