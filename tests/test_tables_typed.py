@@ -118,6 +118,18 @@ def test_excel_needs_exactly_one_sheet_with_data(tmp_path):
         read_table(workbook(tmp_path, one=[]))
 
 
+def test_excel_with_a_cell_in_the_far_corner(tmp_path):
+    path = workbook(tmp_path, data=[["a"], [1]])
+    book = openpyxl.load_workbook(path)
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save(path)
+    assert read_table(path).rows() == [(1,)]
+    book.active["XFD1048576"] = "stray"
+    book.save(path)
+    with pytest.raises(SamewiseError, match="stray cell"):
+        read_table(path)
+
+
 def test_frames_and_parquet_keep_their_types(tmp_path):
     table = pl.DataFrame({"^a$": [1, None], "*": [["x"], []], "d": [dt.date(2000, 1, 2), None]})
     path = tmp_path / "year=2020" / "t[1].parquet"

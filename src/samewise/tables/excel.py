@@ -1,6 +1,9 @@
 """Reading Excel workbooks."""
 
+import fnmatch
+import re
 import zipfile
+import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,10 +11,22 @@ import polars as pl
 
 from samewise.core.errors import SamewiseError
 from samewise.tables.headers import SAMPLE_ROWS, find_header, named
-from samewise.tables.limits import check_unpacked
+from samewise.tables.limits import MAX_SHEET_CELLS, check_unpacked
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
+
+_DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
+# The last two are how zipfile refuses a part that is encrypted or packed in an unknown way.
+_ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    NotImplementedError,
+)
 
 # How fastexcel spells numbers, dates and truth values as text.
 _KINDS = (r"^-?[\d.]+$", r"^\d{4}-\d\d-\d\d[ T\d:.]*$", r"^(true|false)$")
@@ -22,16 +37,45 @@ def read_excel(path: Path) -> pl.DataFrame:
 
     try:
         if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                size = sum(part.file_size for part in archive.infolist())
-            check_unpacked(size, path.stat().st_size, "Save the sheet as CSV.")
+            _check_size(path)
         # Given bytes, fastexcel goes by the content and not by the suffix.
         return _read_sheet(fastexcel.read_excel(path.read_bytes()))
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except BaseException as error:
+        # A cut-off .xls makes the Rust reader panic, with an exception that cannot be imported.
+        panicked = type(error).__name__ == "PanicException"
+        if not (panicked or isinstance(error, (fastexcel.FastExcelError, *_ZIP_ERRORS))):
+            raise
         raise SamewiseError(
             "it is damaged, locked by a password, or not an Excel workbook. "
             "Save it again from Excel, or give it the suffix of its real format."
         ) from error
+
+
+def _check_size(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        size = sum(part.file_size for part in archive.infolist())
+        check_unpacked(size, path.stat().st_size, "Save the sheet as CSV.")
+        # fastexcel sets memory aside for the whole rectangle, and aborts if there is too little.
+        for part in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            with archive.open(part) as sheet:
+                top = sheet.read(4096)
+                # The declared corner counts cells that are only formatted, so it is just a hint.
+                declared = _area(_DECLARED_CORNER.findall(top))
+                if (
+                    declared > MAX_SHEET_CELLS
+                    and _area(_FILLED_CELL.findall(top + sheet.read())) > MAX_SHEET_CELLS
+                ):
+                    raise SamewiseError(
+                        f"a sheet spans more than {MAX_SHEET_CELLS:,} cells. "
+                        "Delete any stray cell far from the table (Ctrl+End finds it)."
+                    )
+
+
+def _area(cells: list[tuple[bytes, bytes]]) -> int:
+    """The number of cells in the smallest rectangle from A1 that holds these, such as AB and 12."""
+    letters = max({column for column, _ in cells}, key=lambda name: (len(name), name), default=b"")
+    width = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(reversed(letters)))
+    return width * max((int(row) for _, row in cells), default=0)
 
 
 def _read_sheet(book: "ExcelReader") -> pl.DataFrame:

@@ -31,11 +31,11 @@ def column_of(values: Sequence[Any], depth: int = 0) -> pl.Series:
     if types == {int, float}:
         if all(abs(value) <= _EXACT_IN_FLOAT for value in values if type(value) is int):
             return pl.Series(values, dtype=pl.Float64)
-    elif len(types) == 1 and types <= _PLAIN:
+    elif len(types) == 1 and types <= _PLAIN and not _in_several_zones(values, types):
         try:
             return pl.Series(values, dtype=pl.Int64 if types == {int} else None)
         except (TypeError, ValueError, OverflowError, RuntimeError, pl.exceptions.PolarsError):
-            pass  # integers past 64 bits, or times in several zones: text holds them
+            pass  # such as integers past 64 bits: text holds them
     return pl.Series([_text(value, depth) for value in values], dtype=pl.String)
 
 
@@ -44,6 +44,10 @@ def bytes_as_text(value: bytes) -> str:
         return value.decode()
     except UnicodeDecodeError:
         return "0x" + value.hex()
+
+
+def _in_several_zones(values: Sequence[Any], types: set[type]) -> bool:
+    return types == {dt.datetime} and len({str(value.tzinfo) for value in values if value}) > 1
 
 
 def _lists(values: Sequence[list[Any] | None], depth: int) -> pl.Series:
