@@ -34,10 +34,11 @@ class Field:
 
 @dataclass(frozen=True)
 class Chances:
-    """How often each level is seen among matches, near misses and unrelated pairs."""
+    """How often each level is seen among matches, neighbours, lookalikes and unrelated pairs."""
 
     m: tuple[float, ...]
-    near: tuple[float, ...]
+    neighbours: tuple[float, ...]
+    lookalikes: tuple[float, ...]
     u: tuple[float, ...]
 
 
@@ -61,12 +62,13 @@ class Weights:
 
 @dataclass(frozen=True)
 class Fit:
-    """A Fellegi-Sunter model with a class for near misses."""
+    """A Fellegi-Sunter model with two classes for near misses."""
 
     weights: tuple[Weights, ...]
     # Expected numbers of pairs, in a job of `records` records (left and right, for a link).
     matches: float
-    near_misses: float
+    neighbours: float
+    lookalikes: float
     records: tuple[int, int | None]
     converged: bool
     iterations: int

@@ -21,8 +21,8 @@ def model_json(model: Model) -> str:
 def _problem(model: Model) -> str | None:
     if not 0 < model.threshold <= 1:
         return "its threshold is no probability"
-    if not (0 <= model.fit.matches < float("inf") and 0 <= model.fit.near_misses < float("inf")):
-        return "its expected number of matches is no count"
+    if not all(0 <= n < 1e30 for n in (model.fit.matches, model.fit.neighbours, model.fit.lookalikes)):
+        return "an expected number of pairs is no count"
     for weights in model.fit.weights:
         rows = [row for chances in weights.chances.values() for row in asdict(chances).values()]
         if "alone" not in weights.chances or any(

@@ -65,7 +65,7 @@ EMAIL = Kind(
             ),
             shared=0.03,
             # Addresses are made from names, so namesakes have similar ones.
-            follows={"last name": 0.002},
+            follows={"first name": 0.002},
         ),
     ),
     keys=(Key("before the @", whole("user"), 0.75),),

@@ -93,6 +93,7 @@ def _recognise(column: Glimpse) -> dict[str, float]:
     known = share(is_given_name(parts["given"]) | is_given_name(parts["family"]))
     # Places and shops bear given names too, but they repeat their words more than people do.
     plausible = column.named(NAME_HEADER) and shaped > 0.9 and column.word_count < 3.2
+    plausible &= column.variety > 0.05
     if known > 0.4 or column.named(_PERSON_HEADER) or plausible:
         scores["person_name"] = 0.85 if known > 0.4 else 0.72
     return scores
@@ -161,7 +162,7 @@ def comparer(parts: Parts) -> Compare:
         unlike = np.flatnonzero((given > TYPO) & (family > TYPO))
         a, b = left[unlike], right[unlike]
         one, other = spell(a, b + rows), spell(a + rows, b)
-        swapped[unlike] = np.maximum(one, other) <= SIMILAR
+        swapped[unlike] = np.maximum(one, other) <= CONTAINED
         half_swapped[unlike] = np.minimum(one, other) <= TYPO
         middle, suffix = spell_middle(left, right), spell_suffix(left, right)
         return [
@@ -175,12 +176,12 @@ def comparer(parts: Parts) -> Compare:
                 missing=given == ABSENT,
             ),
             ladder(
-                family == SAME,
+                (family == SAME) | swapped,
                 family == TYPO,
                 family == CONTAINED,
                 half_swapped,
                 family <= SIMILAR,
-                missing=swapped | ((family == ABSENT) & ~half_swapped),
+                missing=(family == ABSENT) & ~half_swapped,
             ),
             ladder(middle == SAME, middle <= SIMILAR, missing=middle == ABSENT),
             ladder(suffix == SAME, missing=suffix == ABSENT),

@@ -6,16 +6,16 @@ from samewise.core.arrays import Array, Bools, Floats, Rows
 from samewise.kernels.compiling import kernel
 
 
-def add_up(tables: Floats, cells: Array) -> tuple[Floats, Floats]:
-    """For each pair `i`, both sums over `k` of `tables[k, cells[k, i]]`, which are two numbers."""
-    sums = np.zeros((cells.shape[1], 2))
+def add_up(tables: Floats, cells: Array) -> Floats:
+    """For each pair `i`, the sum over `k` of the three numbers in `tables[k, cells[k, i]]`."""
+    sums = np.empty((3, cells.shape[1]))
     _add_up(np.ascontiguousarray(tables), np.ascontiguousarray(cells), sums)
-    return sums[:, 0], sums[:, 1]
+    return sums
 
 
 def tally(cells: Array, shares: Floats, size: int) -> Floats:
-    """For each `k` and cell, the three sums of `shares[i]` over the pairs `i` in that cell."""
-    totals = np.zeros((len(cells), size, 3))
+    """For each `k` and cell, the sum of the four numbers `shares[:, i]` over its pairs `i`."""
+    totals = np.zeros((len(cells), size, 4))
     _tally(np.ascontiguousarray(cells), shares, totals)
     return totals
 
@@ -29,21 +29,22 @@ def share_a_block(blocks: Array, rules: int, left: Rows, right: Rows) -> Bools:
 
 @kernel
 def _add_up(tables: Floats, cells: Array, out: Floats) -> None:
-    for k in range(cells.shape[0]):
-        for pair in range(cells.shape[1]):
-            out[pair, 0] += tables[k, cells[k, pair], 0]
-            out[pair, 1] += tables[k, cells[k, pair], 1]
+    for pair in range(cells.shape[1]):
+        first = second = third = 0.0
+        for k in range(cells.shape[0]):
+            cell = cells[k, pair]
+            first += tables[k, cell, 0]
+            second += tables[k, cell, 1]
+            third += tables[k, cell, 2]
+        out[0, pair], out[1, pair], out[2, pair] = first, second, third
 
 
 @kernel
 def _tally(cells: Array, shares: Floats, out: Floats) -> None:
     for pair in range(cells.shape[1]):
-        first, second, third = shares[pair, 0], shares[pair, 1], shares[pair, 2]
         for k in range(cells.shape[0]):
-            cell = cells[k, pair]
-            out[k, cell, 0] += first
-            out[k, cell, 1] += second
-            out[k, cell, 2] += third
+            for part in range(4):
+                out[k, cells[k, pair], part] += shares[part, pair]
 
 
 @kernel

@@ -1,7 +1,11 @@
-"""The Fellegi-Sunter model, with three classes of pair: matches, near misses and unrelated ones."""
+"""The Fellegi-Sunter model, with two classes of near miss between matches and unrelated pairs.
+
+Neighbours share a place or a family but not a name. Lookalikes share a name but nothing else that
+identifies. Without these classes, fitting takes either for matches.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -11,7 +15,7 @@ from samewise.core.pairs import Shape
 from samewise.core.protocols import MISSING, RARITIES, USUAL, Outcomes
 from samewise.kernels.lookups import add_up
 
-M, NEAR, U = range(3)
+M, NEIGHBOUR, LOOKALIKE, U = range(4)
 ALONE, AGREEING, DIFFERING = range(3)
 LEVELS = MISSING + 1
 # A cell is an outcome in a context.
@@ -42,18 +46,21 @@ class Layout:
         return cells
 
     def tables(self, chances: Floats) -> Floats:
-        """For each comparison and cell, the bits for a match and for a near miss over unrelated.
+        """For each comparison and cell, the bits for each other class over unrelated.
 
         `chances` has axes for the comparison, context, level and class.
         """
-        m, near, u = (chances[..., None, index] for index in (M, NEAR, U))
+        m, neighbour, lookalike, u = np.moveaxis(chances[..., None], -2, 0)
         # Chance agreement is likelier on a common value, unless a parent has accounted for it.
         by_value = self.agrees[:, None, :] & (np.arange(len(CONTEXTS)) != AGREEING)[:, None]
-        commonness = np.where(by_value[..., None], 2.0 ** (np.arange(RARITIES) - USUAL), 1)
-        near = np.minimum(near, u) * commonness + np.maximum(near - u, 0)
-        bits = np.log2(np.stack([m / (u * commonness), near / (u * commonness)], axis=-1))
+        commonness = np.where(by_value[..., None], np.arange(RARITIES) - USUAL, 0)
+        by_chance = np.minimum(neighbour / u, 1)
+        bits = np.empty((*commonness.shape, 3))
+        bits[..., M] = np.log2(m / u) - commonness
+        bits[..., NEIGHBOUR] = np.log2(by_chance + (neighbour / u - by_chance) / np.exp2(commonness))
+        bits[..., LOOKALIKE] = np.log2(lookalike / u)
         bits[:, :, MISSING] = 0
-        return np.asarray(bits.reshape(len(chances), CELLS, 2))
+        return bits.reshape(len(chances), CELLS, 3)
 
 
 def layout_of(weights: Sequence[Weights]) -> Layout:
@@ -75,20 +82,24 @@ def prior_odds(matches: float, shape: Shape, cardinality: Cardinality) -> float:
     return matches / ((max(left, 0) + 1) * (max(right, 0) + 1))
 
 
+def near_shares(counts: Floats, shape: Shape) -> Floats:
+    return np.minimum(counts / max(shape.pairs, 1), 0.4)
+
+
 @dataclass(frozen=True)
 class FellegiSunter:
     layout: Layout
     tables: Floats
     prior: float
-    # The share of non-matches that are near misses.
-    near_share: float
+    # The shares of non-matches that are neighbours and lookalikes.
+    near_shares: Floats
 
     def weigh_cells(self, cells: Array) -> tuple[Floats, Floats]:
-        """Each pair's match weight, and its chance of being a near miss if it is no match."""
-        match, near = add_up(self.tables, cells)
-        near = self.near_share * np.exp2(near.clip(-900, 900))
-        either = near + (1 - self.near_share)
-        return match + np.log2(self.prior / either), near / either
+        """Each pair's match weight, and its chance of being each near miss if it is no match."""
+        bits = add_up(self.tables, cells)
+        near = self.near_shares[:, None] * np.exp2(bits[NEIGHBOUR:].clip(-900, 900))
+        otherwise = near[0] + near[1] + (1 - self.near_shares.sum())
+        return bits[M] + np.log2(self.prior / otherwise), near / otherwise
 
     def weigh(self, outcomes: Outcomes) -> Floats:
         return self.weigh_cells(self.layout.cells(outcomes))[0]
@@ -102,11 +113,11 @@ def scorer(fit: Fit, names: Sequence[str], shape: Shape, cardinality: Cardinalit
     """A scorer for outcomes of the comparisons `names`, in a job of this shape."""
     by_name = {one.name: one for one in fit.weights}
     weights = [by_name[name] for name in names]
-    chances = np.ones((len(weights), len(CONTEXTS), LEVELS, 3))
+    chances = np.ones((len(weights), len(CONTEXTS), LEVELS, 4))
     for table, one in zip(chances, weights, strict=True):
         for rows, context in zip(table, CONTEXTS, strict=True):
             known = one.chances.get(context, one.chances["alone"])
-            rows[: len(known.m)] = np.transpose([known.m, known.near, known.u])
+            rows[: len(known.m)] = np.transpose(astuple(known))
     layout = layout_of(weights)
     # Another job is taken to have as many matches and near misses for each of its records.
     growth = min(
@@ -114,9 +125,9 @@ def scorer(fit: Fit, names: Sequence[str], shape: Shape, cardinality: Cardinalit
         for now, then in zip(shape, fit.records, strict=True)
         if then is not None and now is not None
     )
-    near_share = min(fit.near_misses * growth / max(shape.pairs, 1), 0.5)
+    near = near_shares(np.array([fit.neighbours, fit.lookalikes]) * growth, shape)
     prior = prior_odds(max(fit.matches * growth, 1e-9), shape, cardinality)
-    return FellegiSunter(layout, layout.tables(chances.clip(VETO)), prior, near_share)
+    return FellegiSunter(layout, layout.tables(chances.clip(VETO)), prior, near)
 
 
 def probability(weights: Floats) -> Floats:

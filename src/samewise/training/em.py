@@ -21,11 +21,13 @@ from samewise.scoring.fellegi_sunter import (
     CELLS,
     DIFFERING,
     LEVELS,
-    NEAR,
+    LOOKALIKE,
+    NEIGHBOUR,
     VETO,
     FellegiSunter,
     M,
     U,
+    near_shares,
     prior_odds,
     probability,
 )
@@ -36,7 +38,7 @@ MOST_ITERATIONS = 200
 # Fitting stops when fewer than this share of the matches changed sides in one iteration.
 _SETTLED = T("settled", 5e-4)
 # How many pairs' worth of belief the priors of m, near and u get.
-_BELIEF = (T("bm", 10), T("bn", 20), 30)
+_BELIEF = (T("bm", 10), T("bn", 20), T("bn", 20), 30)
 # Matches differ outright on a name or a date of birth at most this often: that defines them.
 _ANCHOR_SLIPS = T("slips", 0.3)
 # Relatives agree on one this often, as twins and juniors do.
@@ -61,7 +63,7 @@ class Estimate:
     # Axes: comparison, context, level, class.
     chances: Floats
     matches: float
-    near_misses: float
+    near_misses: Floats
     # The candidates' match weights and probabilities.
     weights: Floats
     probabilities: Floats
@@ -90,6 +92,21 @@ def _in_order(m: Floats, u: Floats) -> Floats:
     return u * np.repeat([a / b for a, b, _ in pools], [size for _, _, size in pools])
 
 
+def _near(counts: Floats, near: int, shared: Floats | float, m: Floats, u: Floats) -> Floats:
+    return _smoothed(counts[..., near], _blend(shared, m, u), _BELIEF[near])
+
+
+def _sharing(free: Floats, m: Floats, u: Floats, least: Floats | float, priors: Priors) -> Floats:
+    """Near misses that agree as matches do or else by chance, about as often as `free` says.
+
+    Left free, a class wanders off to explain whatever else is odd about unrelated pairs.
+    """
+    agrees = priors.layout.agrees[:, None]
+    of_m, of_free, of_u = ((x * agrees).sum(axis=-1, keepdims=True) for x in (m, free, u))
+    share = ((of_free - of_u) / np.maximum(of_m - of_u, 1e-9)).clip(np.reshape(least, (-1, 1, 1)), 1)
+    return np.asarray(share * m + (1 - share) * u)
+
+
 def _maximise(counts: Floats, priors: Priors) -> Floats:
     """The chances that best explain `counts`, which have the same axes."""
     real = priors.u > 0
@@ -110,22 +127,45 @@ def _maximise(counts: Floats, priors: Priors) -> Floats:
     m[child] = _smoothed(counts[child][..., M], m[child], _BELIEF[M])
     u[child] = _smoothed(counts[child][..., U], u[child], _BELIEF[U])
 
-    for row, size in enumerate(priors.sizes):
-        slips = m[row, :, size - 1].max()
-        if priors.anchor[row] and slips > _ANCHOR_SLIPS:
-            m[row] *= (1 - _ANCHOR_SLIPS) / (1 - slips)
-            m[row, :, size - 1] = _ANCHOR_SLIPS
-        for context in range(len(CONTEXTS) if priors.graded[row] else 0):
+    for row in np.flatnonzero(priors.graded):
+        size = priors.sizes[row]
+        for context in range(len(CONTEXTS) if child[row] else 1):
             m[row, context, :size] = _in_order(m[row, context, :size], u[row, context, :size])
     m = np.where(priors.m[:, None] > 0, m, 0)
+    # A level that is hardly ever seen must not outweigh full agreement.
+    unseen = counts[..., M] < 3 + 0.002 * counts[..., M].sum(axis=-1, keepdims=True)
+    u = np.maximum(u, unseen * m * np.minimum(u[..., :1] / m[..., :1], 0.5))
 
-    near = _smoothed(counts[..., NEAR], _blend(priors.shared, m, u), _BELIEF[NEAR])
-    near[priors.anchor] = _blend(_KINSHIP, priors.m[:, None], u)[priors.anchor]
-    return np.stack([m, near, u], axis=-1).clip(VETO)
+    lookalike = _sharing(_near(counts, LOOKALIKE, 0.1, m, u), m, u, 0, priors)
+    lookalike[priors.identifying] = u[priors.identifying]
+    for row in np.flatnonzero(priors.naming):
+        alike = np.arange(LEVELS) < priors.sizes[row] - T("lk", 1)
+        guess = u[row] * alike / (u[row] * alike).sum(axis=-1, keepdims=True)
+        lookalike[row] = _smoothed(counts[row, ..., LOOKALIKE] * alike, guess, _BELIEF[LOOKALIKE])
+    neighbour = _near(counts, NEIGHBOUR, priors.shared, m, u)
+    home = priors.shared >= 0.5
+    neighbour[home] = _sharing(neighbour, m, u, priors.shared**2 / 2, priors)[home]
+    neighbour[priors.anchor] = _blend(_KINSHIP, priors.m[:, None], u)[priors.anchor]
+    return np.stack([m, neighbour, lookalike, u], axis=-1).clip(VETO)
+
+
+def _restrain(penalties: Floats, counts: Floats, priors: Priors) -> Floats:
+    """Factors on `m` that keep the matches that disagree on an anchor within their allowance.
+
+    If households or branches flood the match class, disagreeing thus becomes dearer, not cheaper.
+    """
+    telling = priors.m > T("tell", 8) * priors.u
+    slips = priors.anchor[:, None] & ~np.logical_or.accumulate(telling[:, ::-1], axis=1)[:, ::-1]
+    seen = counts[..., M].sum(axis=1)
+    tails = np.cumsum(seen[:, ::-1], axis=1)[:, ::-1]
+    allowed = np.minimum(T("allow",0.1) * priors.anchor.sum() ** T("allowp", 2) + T("allowx",1.5) * np.cumsum(priors.m[:, ::-1], axis=1)[:, ::-1], 1)
+    excess = tails / (allowed * tails[:, :1] + 3)
+    excess = np.maximum.accumulate(np.where(slips, excess, 1e-9), axis=1)
+    return np.minimum(penalties / excess.clip(0.5, 4), 1)
 
 
 def _count(cells: Outcomes, shares: Floats) -> Floats:
-    totals = tally(cells, shares, CELLS).reshape(len(cells), len(CONTEXTS), LEVELS, RARITIES, 3)
+    totals = tally(cells, shares, CELLS).reshape(len(cells), len(CONTEXTS), LEVELS, RARITIES, 4)
     return np.asarray(np.einsum("kclrx->kclx", totals))
 
 
@@ -133,7 +173,7 @@ def _first_guess(seen: Floats, priors: Priors, shape: Shape) -> Floats:
     """Counts of unrelated pairs, if agreement that is no commoner than matches comes from them."""
     expected = priors.u[:, None] * seen.sum(axis=-1, keepdims=True)
     beyond_matches = seen - T("guess", 2) * shape.records * priors.m[:, None]
-    counts = np.zeros((*seen.shape, 3))
+    counts = np.zeros((*seen.shape, 4))
     counts[..., U] = np.maximum(np.maximum(beyond_matches, 0.05 * seen), np.minimum(seen, expected))
     return counts
 
@@ -152,23 +192,31 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
     # One lucky random pair must not pass for thousands of matches.
     may_match = ~random | (shape.right is None and sample.random_weight <= T("luck", 200))
 
-    shares = np.zeros((len(firsts), 3))
-    shares[:, U] = stands_for
+    shares = np.zeros((4, len(firsts)))
+    shares[U] = stands_for
     counts = _first_guess(_count(cells, shares)[..., U], priors, shape)
     matches = T("m0", 0.25) * min(shape.left, shape.right or shape.left)
-    has_near = priors.anchor.any() and (priors.shared >= 0.3).any()
-    near_misses = matches * has_near
+    has_near = np.array(
+        [
+            priors.anchor.any() and (priors.shared >= 0.3).any(),
+            (priors.naming & priors.graded).any() and priors.identifying.any() and T("look",1)>0,
+        ]
+    )
+    near_misses, penalties = matches * has_near, np.ones_like(priors.m)
     before, iterations, converged = np.zeros(len(firsts)), 0, False
     while not converged and iterations < MOST_ITERATIONS:
         iterations += 1
         chances = _maximise(counts, priors)
+        penalties = _restrain(penalties, counts, priors)
+        chances[..., M] = (chances[..., M] * penalties[:, None]).clip(VETO)
         scorer = FellegiSunter(
             priors.layout,
             priors.layout.tables(chances),
             prior_odds(matches, shape, cardinality),
-            min(near_misses / max(shape.pairs, 1), 0.5),
+            near_shares(near_misses, shape),
         )
         weights, near = scorer.weigh_cells(cells)
+        near[0] *= ~random | (sample.random_weight <= T("luck", 200))
         match = probability(weights) * may_match
         probabilities = match[patterns]
         if cardinality != "many-to-many":
@@ -176,14 +224,14 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
             rivals = sample.pairs.take(live)
             probabilities[live] = compete(rivals, weights[patterns[live]], cardinality, rounds=4)
             match = np.bincount(patterns, probabilities, len(firsts)) / repeats
-        shares[:, M] = stands_for * match
-        shares[:, NEAR] = (stands_for - shares[:, M]) * near
-        shares[:, U] = stands_for - shares[:, M] - shares[:, NEAR]
+        shares[M] = stands_for * match
+        shares[NEIGHBOUR:U] = (stands_for - shares[M]) * near
+        shares[U] = np.maximum(stands_for - shares[:U].sum(axis=0), 0)
         counts = _count(cells, shares)
-        matches = float(shares[:, M].sum()) + 0.1
-        near_misses = (float(shares[:, NEAR].sum()) + 0.1) * has_near
-        converged = bool(np.abs(shares[:, M] - before).sum() < _SETTLED * (matches + 10))
-        before = shares[:, M].copy()
+        matches = float(shares[M].sum()) + 0.1
+        near_misses = (shares[NEIGHBOUR:U].sum(axis=1) + 0.1) * has_near
+        converged = bool(np.abs(shares[M] - before).sum() < _SETTLED * (matches + 10))
+        before = shares[M].copy()
     return Estimate(
         chances, matches, near_misses, weights[patterns], probabilities, converged, iterations
     )

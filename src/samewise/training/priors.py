@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.comparing.comparer import Slot
-from samewise.core.arrays import Bools, Floats
+from samewise.core.arrays import Array, Bools, Floats
+from samewise.core.protocols import MISSING, RARITIES, Outcomes
+from samewise.core.tune import T
 from samewise.scoring.fellegi_sunter import LEVELS, Layout
 
 # The share of the fullest name field that another must reach to be the records' own name.
@@ -26,6 +28,9 @@ class Priors:
     trust: Floats
     anchor: Bools
     graded: Bools
+    # What lookalikes must agree on, and what they agree on only by chance.
+    naming: Bools
+    identifying: Bools
     sizes: tuple[int, ...]
 
 
@@ -41,24 +46,59 @@ def _anchors(slots: Sequence[Slot]) -> list[bool]:
     return [slot.comparison.anchor and slot.field.name in own for slot in slots]
 
 
+def _is_name(slot: Slot) -> bool:
+    return slot.comparison.anchor or slot.comparison.name == "last name"
+
+
 def _parents(slot: Slot, slots: Sequence[Slot]) -> tuple[int, ...]:
     found = [p for p, other in enumerate(slots) if other.comparison.name in slot.comparison.follows]
     return tuple([p for p in found if slots[p].field is slot.field] or found)
 
 
-def expect(slots: Sequence[Slot]) -> Priors:
+def _companions(levels: Array, agrees: Bools, own: Bools) -> Floats:
+    """How surely agreement on each comparison (column) brings it on each weaker one (row).
+
+    `levels` are those of random pairs. The few that may be matches are set aside.
+    """
+    agree, known = np.take_along_axis(agrees, levels, axis=1), levels != MISSING
+    rates = (agree.sum(axis=1) + 0.5) / (known.sum(axis=1) + 1)
+    strongest = own if own.any() else rates == rates[known.mean(axis=1) > 0.5].min(initial=1)
+    unrelated = ~agree[strongest].any(axis=0)
+    agree, known = (x[:, unrelated].astype(np.float32) for x in (agree, known))
+    both, asked = agree @ agree.T, known @ agree.T
+    lift = (both / (asked + 5) - rates[:, None]) / (1 - rates[:, None])
+    order = np.argsort(np.argsort(rates, kind="stable"))
+    return np.where((order[:, None] > order) & (lift > T("lift", 0.15)) & (both >= 10) & ~own[:, None], lift, 0)
+
+
+def _acyclic(declared: Floats, found: Floats) -> Floats:
+    """Add the parents that were found to the declared ones, unless they descend from the child."""
+    follows = declared.copy()
+    for child, parent in zip(*np.nonzero(found), strict=True):
+        ancestors, count = follows[parent] > 0, -1
+        while ancestors.sum() > count:
+            count = ancestors.sum()
+            ancestors |= (follows[ancestors] > 0).any(axis=0)
+        if not ancestors[child]:
+            follows[child, parent] = max(found[child, parent], declared[child, parent])
+    return follows
+
+
+def expect(slots: Sequence[Slot], random: Outcomes) -> Priors:
     comparisons = [slot.comparison for slot in slots]
     m, u = np.zeros((2, len(slots), LEVELS))
     agrees = np.zeros((len(slots), LEVELS), bool)
     for row, comparison in enumerate(comparisons):
         for place, level in enumerate(comparison.levels):
             m[row, place], u[row, place], agrees[row, place] = level.m, level.u, level.agrees
-    parents = tuple(_parents(slot, slots) for slot in slots)
-    follows = [
-        max((slot.comparison.follows[slots[p].comparison.name] for p in places), default=0)
-        for slot, places in zip(slots, parents, strict=True)
-    ]
     anchor = np.array(_anchors(slots), bool)
+    follows = _companions(random // RARITIES, agrees, anchor)
+    declared = np.zeros_like(follows)
+    for row, slot in enumerate(slots):
+        for parent in _parents(slot, slots):
+            declared[row, parent] = slot.comparison.follows[slots[parent].comparison.name]
+    follows = _acyclic(declared, follows)
+    parents = tuple(tuple(np.flatnonzero(row).tolist()) for row in follows)
     shared = [
         0.3 if c.anchor and not own else c.shared
         for c, own in zip(comparisons, anchor, strict=True)
@@ -66,14 +106,21 @@ def expect(slots: Sequence[Slot]) -> Priors:
     # The more columns of no known meaning there are, the less any one is likely to identify.
     incidental = np.array([comparison.incidental for comparison in comparisons], bool)
     trust = np.where(incidental, min(1, 3 / max(incidental.sum(), 1)), 1)
+    named = {s.field.name for s, own in zip(slots, anchor, strict=True) if own and not s.field.kind.distinctive}
+    identifying = np.array([slot.field.kind.distinctive for slot in slots], bool) & ~incidental
+    # Branches share a head office's telephone, but not its door.
+    places = identifying & (np.array(shared) > 0.5)
+    identifying = places if places.any() else identifying
     return Priors(
         Layout(agrees, parents),
         m / m.sum(axis=1, keepdims=True),
         u / u.sum(axis=1, keepdims=True),
         np.array(shared),
-        np.array(follows),
+        follows.max(axis=1, initial=0),
         trust,
         anchor,
         np.array([comparison.graded for comparison in comparisons], bool),
+        np.array([slot.field.name in named and _is_name(slot) for slot in slots], bool),
+        identifying,
         tuple(len(comparison.levels) for comparison in comparisons),
     )

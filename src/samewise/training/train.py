@@ -83,7 +83,7 @@ def train(
     both = concat([pairs, random])
     outcomes = comparer(Pairs(rows[both.left], rows[both.right]))
     sample = em.Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(random.size, 1))
-    priors = expect(comparer.slots)
+    priors = expect(comparer.slots, outcomes[:, pairs.size :])
 
     first: Cardinality = "many-to-many" if full.right is None else cardinality or "one-to-one"
     estimate = em.fit(sample, priors, first)
@@ -102,7 +102,7 @@ def train(
     fit = Fit(
         _describe(estimate, comparer, priors),
         estimate.matches * growth,
-        estimate.near_misses * growth,
+        *(estimate.near_misses * growth).tolist(),
         (full.left, full.right),
         estimate.converged,
         estimate.iterations,
