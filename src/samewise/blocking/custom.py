@@ -1,7 +1,7 @@
 """A user's own blocking rules, such as `last_name[:1]+zip`."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import polars as pl
@@ -10,8 +10,8 @@ from samewise.blocking.keys import KeyCodes, Keys, make_blocks
 from samewise.core.arrays import Indices
 from samewise.core.errors import SamewiseError, unknown_column
 from samewise.core.model import Field, Rule
-from samewise.core.pairs import Shape
 from samewise.fields.column import Column, absent, stack
+from samewise.fields.records import Records
 from samewise.fields.registry import kind_of
 from samewise.fields.source import Source
 
@@ -72,9 +72,13 @@ def term_codes(
     return column.with_values(values.str.slice(part.start or 0)).codes
 
 
-def checked_keys(rules: Sequence[Rule], codes: Mapping[str, Indices], shape: Shape) -> Keys:
-    """The rules' keys, unless the rules would make more pairs than can be compared."""
-    keys = {term: KeyCodes(np.atleast_2d(column), term) for term, column in codes.items()}
+def rule_keys(records: Records) -> Keys:
+    return {term: KeyCodes(np.atleast_2d(codes), term) for term, codes in records.keys.items()}
+
+
+def check_size(rules: Sequence[Rule], records: Records) -> None:
+    """Refuse a rule that would make more pairs than can be compared."""
+    keys, shape = rule_keys(records), records.shape
     for rule in rules:
         count = make_blocks([keys[term] for term in rule], shape, thin=False).count
         if count > max(MOST_PAIRS, 100 * shape.records):
@@ -83,4 +87,3 @@ def checked_keys(rules: Sequence[Rule], codes: Mapping[str, Indices], shape: Sha
                 f"The blocking rule {text!r} would make {count:,} pairs, too many to compare. "
                 f"Add a column to it ({text}+OTHER), or leave out --block to have rules chosen."
             )
-    return keys

@@ -6,12 +6,12 @@ from itertools import islice, product
 
 import numpy as np
 
-from samewise.core.arrays import Array, Indices, Rows
+from samewise.core.arrays import Array, Hashes, Indices, Rows
 from samewise.core.pairs import Pairs, Shape, ordered
 from samewise.core.threads import in_parallel
+from samewise.fields.cleaned import Cleaned
 from samewise.fields.kind import Key
-from samewise.fields.records import Cleaned
-from samewise.kernels.hashing import mix
+from samewise.kernels.blocks import keyed_rows, partners
 from samewise.kernels.ranges import Runs, runs
 
 # In a block that would give each record more partners than this, each gets only a few: enough
@@ -44,8 +44,7 @@ def offered_keys(fields: Sequence[Cleaned]) -> Keys:
     def make(offer: tuple[Cleaned, Key]) -> tuple[str, KeyCodes]:
         field, key = offer
         codes = key.codes(field.parts).reshape(field.variants, -1)
-        name = field.name if key.name == "whole" else f"{field.name}: {key.name}"
-        return name, KeyCodes(codes, field.name, key.survives)
+        return key.full_name(field.name), KeyCodes(codes, field.name, key.survives)
 
     made = in_parallel(make, [(field, key) for field in fields for key in field.kind.keys])
     return {name: key for name, key in made if key.codes.max(initial=-1) >= 0}
@@ -58,8 +57,8 @@ class Blocks:
     # The records, sorted by block, and the runs of partners among them.
     order: Indices
     runs: Runs
-    # For each record, a block in which it meets all the others; 0 where it has none.
-    complete: Indices
+    # For each place in `order`, its block; 0 where the block was thinned.
+    blocks: Indices
 
     @property
     def count(self) -> int:
@@ -70,45 +69,23 @@ class Blocks:
         return ordered(one, other)
 
 
-def _sorted_entries(keys: Sequence[KeyCodes], bits: int) -> Array:
+def _sorted_entries(keys: Sequence[KeyCodes], bits: int) -> Hashes:
     """A word for each record under each of its key values: the value's hash above the record."""
     variants = {key.field: range(len(key.codes)) for key in keys}
     entries = []
     for choice in islice(product(*variants.values()), _MOST_VARIANTS):
         chosen = dict(zip(variants, choice, strict=True))
-        columns = [key.codes[chosen[key.field]] for key in keys]
-        rows = np.flatnonzero(np.minimum.reduce(columns) >= 0)
-        hashes = np.zeros(len(rows), np.uint64)
-        for codes in columns:
-            hashes = mix(hashes, codes.take(rows))
-        entries.append((hashes >> bits << bits) | rows.view(np.uint64))
-    words = np.concatenate(entries)
+        entries.append(keyed_rows(np.stack([key.codes[chosen[key.field]] for key in keys]), bits))
+    words = entries[0] if len(entries) == 1 else np.concatenate(entries)
     words.sort()
     return words if len(entries) == 1 else words[np.diff(words, prepend=~words[:1]) != 0]
 
 
 def make_blocks(keys: Sequence[KeyCodes], shape: Shape, *, thin: bool = True) -> Blocks:
     bits = shape.records.bit_length()
-    words = _sorted_entries(keys, bits)
-    # Most blocks hold one record: drop them before anything else is worked out.
-    follows = np.zeros(len(words) + 1, bool)
-    follows[1:-1] = (words[1:] ^ words[:-1]) >> bits == 0
-    together = np.flatnonzero(follows[:-1] | follows[1:])
-    order = (words.take(together) & ((1 << bits) - 1)).astype(np.int32)
-    starts = np.flatnonzero(~follows.take(together))
-    sizes = np.diff(starts, append=len(order))
-    block, places = np.repeat(np.arange(len(starts)), sizes), np.arange(len(order))
-    ends = (starts + sizes).take(block)
-    if shape.right is None:
-        firsts, lengths = places + 1, ends - places - 1
-        crowded = (sizes > 2 * _CROWDED).take(block) & thin
-    else:
-        rights = np.bincount(block[order >= shape.left], minlength=len(starts))
-        crowded = (rights * (sizes - rights) > _CROWDED * sizes).take(block) & thin
-        lengths = np.where(order < shape.left, rights.take(block), 0)
-        # In a crowded block, each left record starts at another of the right ones.
-        firsts = ends - lengths + np.where(crowded, places % lengths.clip(1), 0)
-    lengths = np.where(crowded, np.minimum(lengths, np.minimum(ends - firsts, _FEW)), lengths)
-    complete = np.zeros(shape.records, np.int32)
-    complete[order] = np.where(crowded, 0, block + 1)
-    return Blocks(order, runs(firsts, lengths), complete)
+    split = -1 if shape.right is None else shape.left
+    crowded = _CROWDED if thin else shape.records
+    order, blocks, firsts, lengths = partners(
+        _sorted_entries(keys, bits), bits, split, crowded, _FEW
+    )
+    return Blocks(order.copy(), runs(firsts, lengths), blocks.copy())

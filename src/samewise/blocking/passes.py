@@ -9,7 +9,7 @@ from samewise.blocking.keys import Blocks
 from samewise.core.arrays import Indices
 from samewise.core.pairs import Pairs, Shape
 from samewise.core.protocols import Blocker
-from samewise.kernels.lookups import share_a_block
+from samewise.kernels.blocks import share_a_block
 from samewise.kernels.ranges import runs
 
 
@@ -50,11 +50,9 @@ class Everything:
 
 
 def unite(rules: Sequence[Blocks], others: Sequence[Blocker], shape: Shape) -> list[Blocker]:
-    blocks = np.empty((shape.records, len(rules)), np.int32)
-    # In stripes, since filling a whole column at a time would miss the cache at every row.
-    for start in range(0, shape.records, 4096):
-        for place, rule in enumerate(rules):
-            blocks[start : start + 4096, place] = rule.complete[start : start + 4096]
+    blocks = np.zeros((shape.records, len(rules)), np.int32)
+    for column, rule in zip(blocks.T, rules, strict=True):
+        column[rule.order] = rule.blocks
     return [
         Pass(blocker, blocks, min(place, len(rules)))
         for place, blocker in enumerate([*rules, *others])

@@ -6,7 +6,7 @@ import numpy as np
 
 from samewise.core.arrays import Rows
 from samewise.core.pairs import Pairs, Shape, concat, once_each, ordered
-from samewise.fields.records import Cleaned
+from samewise.fields.cleaned import Cleaned
 from samewise.kernels.search import nearest
 from samewise.kernels.strings import pack
 from samewise.kernels.vectors import vectorise

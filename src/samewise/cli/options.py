@@ -15,7 +15,7 @@ Output = Annotated[
     _option(
         "Files",
         "FILE",
-        "Where the table goes; the suffix picks the format. Without it, CSV goes to standard output.",
+        "Where the table goes; the suffix picks the format. By default, CSV to standard output.",
         "--output",
         "-o",
     ),
@@ -54,7 +54,7 @@ Block = Annotated[
     _option(
         "Matching",
         "RULE",
-        "Compare only rows that agree on a rule, such as 'last_name[:1]+zip'. Repeat it for more rules.",
+        "Compare only rows that agree on a rule, such as `last_name[:1]+zip`. May be repeated.",
     ),
 ]
 Method = Annotated[str, _option("Matching", "NAME", "The scorer: em.")]

@@ -6,13 +6,14 @@ from itertools import product
 
 import numpy as np
 
-from samewise.core.arrays import Indices, Levels, Rows
+from samewise.core.arrays import Bools, Indices, Levels, Rows
 from samewise.core.pairs import Pairs
 from samewise.core.protocols import RARITIES, USUAL, Outcomes
 from samewise.core.threads import batches, in_parallel
+from samewise.fields.cleaned import Cleaned
 from samewise.fields.column import combine
 from samewise.fields.kind import Comparison
-from samewise.fields.records import Cleaned, Records
+from samewise.fields.records import Records
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,9 @@ class Comparer:
         return outcomes
 
 
-def rarities(codes: Indices) -> Levels:
+def rarities(codes: Indices, counted: Bools) -> Levels:
     """How many other records share each row's value, in bits above or below the usual number."""
-    others = np.bincount(codes + 1, minlength=1) - 1.0
+    others = np.bincount(codes + 1, counted, minlength=1) - 1
     shared = others[1:][others[1:] > 0]
     usual = (shared * (shared + 1)).sum() / (shared + 1).sum() if len(shared) else 1
     by_count = np.rint(np.log2(np.arange(others.max() + 2).clip(1) / usual)) + USUAL
@@ -63,8 +64,9 @@ def rarities(codes: Indices) -> Levels:
 
 
 def _field_comparer(
-    field: Cleaned, records: int
+    field: Cleaned, typical: Bools
 ) -> tuple[list[Slot], Callable[[Rows, Rows], dict[str, Outcomes]]]:
+    records, counted = len(typical), np.tile(typical, field.variants)
     compare = field.kind.comparer(field.parts)
     slots = {
         place: Slot(field, comparison)
@@ -72,7 +74,9 @@ def _field_comparer(
         if any(len(field.parts[part].values) for part in comparison.parts)
     }
     rarity = {
-        place: rarities(combine(*(field.parts[part].codes for part in slot.comparison.parts)))
+        place: rarities(
+            combine(*(field.parts[part].codes for part in slot.comparison.parts)), counted
+        )
         for place, slot in slots.items()
     }
 
@@ -106,6 +110,6 @@ def _field_comparer(
 
 
 def build_comparer(records: Records) -> Comparer:
-    built = in_parallel(lambda f: _field_comparer(f, records.shape.records), records.fields)
+    built = in_parallel(lambda f: _field_comparer(f, records.typical), records.fields)
     slots = tuple(slot for slots, _ in built for slot in slots)
     return Comparer(slots, {slots[0].field.name: compare for slots, compare in built if slots})

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Bools = NDArray[np.bool_]
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Hashes = NDArray[np.uint64]
 Indices = NDArray[np.int32]
 Levels = NDArray[np.uint8]

@@ -21,7 +21,9 @@ def model_json(model: Model) -> str:
 def _problem(model: Model) -> str | None:
     if not 0 < model.threshold <= 1:
         return "its threshold is no probability"
-    if not all(0 <= n < 1e30 for n in (model.fit.matches, model.fit.neighbours, model.fit.lookalikes)):
+    if not all(
+        0 <= n < 1e30 for n in (model.fit.matches, model.fit.neighbours, model.fit.lookalikes)
+    ):
         return "an expected number of pairs is no count"
     for weights in model.fit.weights:
         rows = [row for chances in weights.chances.values() for row in asdict(chances).values()]

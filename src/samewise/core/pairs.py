@@ -21,6 +21,10 @@ class Pairs(NamedTuple):
     def take(self, which: Array | slice) -> "Pairs":
         return Pairs(self.left[which], self.right[which])
 
+    def among(self, rows: Rows) -> "Pairs":
+        """From places in ascending `rows` to the records there."""
+        return Pairs(rows[self.left], rows[self.right])
+
     def packed(self) -> Rows:
         """One integer for each pair, for sorting and looking up."""
         return (self.left << 32) | self.right

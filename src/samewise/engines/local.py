@@ -26,7 +26,7 @@ class Scored:
 def score_candidates(
     blockers: list[Blocker], comparer: Comparer, scorer: Scorer, least: float, watcher: Watcher
 ) -> Scored:
-    """Score every candidate pair, and keep those that weigh at least `least`."""
+    """Score every candidate, and keep those that weigh at least `least`. Uses up `blockers`."""
     work = [(blocker, batch) for blocker in blockers for batch in batches(blocker.count)]
     done = count(1)
 
@@ -38,6 +38,9 @@ def score_candidates(
         return Scored(pairs.take(kept), weights[kept], pairs.size)
 
     results = in_parallel(score, work)
+    # The blocks take more memory than anything else, and are done with.
+    work.clear()
+    blockers.clear()
     pairs = concat(result.pairs for result in results)
     weights = np.concatenate([np.empty(0), *(result.weights for result in results)])
     order = once_each(pairs)

@@ -3,7 +3,8 @@
 import polars as pl
 
 from samewise.core.arrays import Levels, Rows
-from samewise.fields.cleaning import any_word, fold, groups, replace_words, squash, words
+from samewise.fields.cleaning import any_word, fold, plain, replace_words, squash, words
+from samewise.fields.column import distinct
 from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import (
     Compare,
@@ -20,11 +21,11 @@ from samewise.fields.kind import (
 from samewise.kernels.spelling import ABSENT, CONTAINED, SAME, SIMILAR, TYPO
 
 _STREET_TYPES = (
-    "street st avenue ave av road rd drive dr lane ln boulevard blvd blv court ct place pl "
-    "square sq terrace ter parkway pkwy highway hwy circle cir crescent cres circuit cct close "
-    "way trail trl plaza strasse str rue calle avenida via rua ulica ul straat"
+    "street st avenue ave av road rd drive dr lane ln boulevard blvd blv court ct place pl square "
+    "sq terrace ter parkway pkwy highway hwy circle cir crescent cres circuit cct close way trail "
+    "trl plaza strasse str rue calle avenida via rua ulica ul straat"
 ).split()
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
+_ORDINALS = ("first second third fourth fifth sixth seventh eighth ninth tenth").split()
 # Types are dropped: people get them wrong or leave them out far more often than they matter.
 _SPELLINGS = (
     dict.fromkeys([*_STREET_TYPES, "saint"], "")
@@ -33,7 +34,7 @@ _SPELLINGS = (
     | {word: str(number) for number, word in enumerate(_ORDINALS, 1)}
 )
 _UNIT_WORDS = "apt|apartment|unit|suite|ste|flat|floor|fl|room|rm"
-_UNIT = rf" (?:(?:{_UNIT_WORDS}) )+(\w*\d\w*|\w)(?-u:\b)"
+_UNIT = rf" (?:(?:{_UNIT_WORDS}) )+([a-z]*[0-9][a-z0-9]*|[a-z])(?-u:\b)"
 HEADER = "address|addr|street|adresse|strasse|direccion|indirizzo|endereco|adres"
 
 
@@ -47,29 +48,42 @@ def _recognise(column: Glimpse) -> dict[str, float]:
     numbered = column.words.str.contains(r"^\d+[a-z]? .*[a-z]{2}")
     if column.word_count > 12 or column.share("[a-z]|\\p{Han}") < 0.7:
         return {}
-    if column.named(HEADER) and not column.named("e ?mail|web|ip|city|state|zip|postal|country"):
-        if share(typed | numbered) > 0.4 or column.share(r"\d") > 0.6 or column.named("street"):
-            return {"address": 0.92}
+    named = column.named(HEADER) and not column.named("e ?mail|web|ip|city|state|zip|post|country")
+    plausible = share(typed | numbered) > 0.4 or column.share(r"\d") > 0.6 or column.named("street")
+    if named and plausible:
+        return {"address": 0.92}
     return {"address": 0.75} if share(typed) > 0.6 or share(numbered) > 0.7 else {}
 
 
-def _clean(values: pl.Series, role: str) -> dict[str, pl.Series]:
+_NUMBER = r"^([0-9]+)[a-z]?(?: |$)"
+
+
+def _parse(values: pl.Series) -> dict[str, pl.Series]:
     text = words(fold(values).str.replace("#", " unit ", literal=True))
-    if role == "house_number":
-        return {"number": text.str.extract(r"0*(\d+)")}
-    if role == "unit":
-        return {"unit": squash(text.str.replace_all(any_word([_UNIT_WORDS]), ""))}
     # A unit that opens the address goes to its end, where the others are.
-    text = text.str.replace(rf"^((?:{_UNIT_WORDS}) \w+) (.*)", "$2 $1")
+    text = text.str.replace(rf"^((?:{_UNIT_WORDS}) [a-z0-9]+) (.*)", "$2 $1")
     unit = text.str.extract(_UNIT)
     text = text.str.replace(_UNIT + ".*", "")
     # So does a number that follows its street, as in most of Europe, go to the front.
     text = text.str.replace(r"^([^0-9]+) ([0-9]+) ?[a-z]?$", "$2 $1")
-    number = text.str.extract(r"^([0-9]+)[a-z]?(?: |$)")
-    street = text.str.replace(r"^[0-9]+[a-z]?(?: |$)", "")
+    street = text.str.replace(_NUMBER, "")
     street = street.str.replace_all(r"([0-9])(?:st|nd|rd|th)(?-u:\b)|strasse|str(?-u:\b)", "$1")
     bare = replace_words(street, _SPELLINGS).str.replace_all(" ", "", literal=True)
-    return {"number": number, "street": bare.zip_with(bare != "", street), "unit": unit}
+    street = bare.zip_with(bare != "", street)
+    return {"number": text.str.extract(_NUMBER), "street": street, "unit": unit}
+
+
+def _clean(values: pl.Series, role: str) -> dict[str, pl.Series]:
+    if role == "house_number":
+        return {"number": values.str.extract(r"0*([0-9]+)")}
+    if role == "unit":
+        return {"unit": squash(plain(values).str.replace_all(any_word([_UNIT_WORDS]), ""))}
+    # Addresses that differ only in an opening number are parsed once, with a stand-in for it.
+    opening = values.str.splitn(" ", 2).struct.unnest()
+    numbered = opening[:, 0].str.contains("^[0-9]+$") & opening[:, 1].is_not_null()
+    shapes = distinct(("0 " + opening[:, 1]).zip_with(numbered, values))
+    parts = {name: part.gather(shapes.codes) for name, part in _parse(shapes.values).items()}
+    return parts | {"number": opening[:, 0].zip_with(numbered, parts["number"])}
 
 
 def _comparer(parts: Parts) -> Compare:

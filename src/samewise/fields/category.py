@@ -21,8 +21,8 @@ from samewise.fields.kind import (
 from samewise.kernels.spelling import ABSENT, SAME, SIMILAR, TYPO
 
 _SEXES = {
-    **dict.fromkeys("male man boy masculino homme maennlich mannlich".split(), "m"),
-    **dict.fromkeys("female woman girl w femenino femme weiblich".split(), "f"),
+    **dict.fromkeys(["male", "man", "boy", "masculino", "homme", "maennlich", "mannlich"], "m"),
+    **dict.fromkeys(["female", "woman", "girl", "w", "femenino", "femme", "weiblich"], "f"),
     "u": "",
 }
 

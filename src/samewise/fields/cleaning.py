@@ -64,6 +64,13 @@ def replace_words(values: pl.Series, replacements: Mapping[str, str]) -> pl.Seri
     return spaced.str.replace_many(table).str.replace_all("  ", " ", literal=True).str.strip_chars()
 
 
+def ascii_classes(pattern: str) -> str:
+    """Folded text needs no Unicode digits and letters, whose patterns are slow to compile."""
+    for unicode, posix in (("d", "digit"), ("w", "word"), ("D", "^digit"), ("W", "^word")):
+        pattern = pattern.replace(f"\\{unicode}", f"[[:{posix}:]]")
+    return pattern.replace(r"\b", r"(?-u:\b)")
+
+
 def any_word(choices: Iterable[str]) -> str:
     """A pattern for any of these as a whole word."""
     return rf"(?-u:\b)(?:{'|'.join(choices)})(?-u:\b)"

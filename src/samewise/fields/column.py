@@ -22,11 +22,13 @@ class Column:
 
     def spread(self, by_value: Array, absent: float) -> Array:
         """Give each row its value's entry of `by_value`."""
-        return np.append(by_value, np.array(absent, by_value.dtype)).take(self.codes)
+        return np.append(by_value, np.array(absent, by_value.dtype))[self.codes]
 
     def with_values(self, values: pl.Series) -> "Column":
         """Replace each value. Equal results share a code, and empty ones are missing."""
         inner = encode(values)
+        if not len(inner.values):
+            return absent(len(self.codes))
         return Column(self.spread(inner.codes, -1), inner.values)
 
     def map(self, change: Callable[[pl.Series], pl.Series]) -> "Column":
@@ -39,27 +41,36 @@ class Column:
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
 
 
-def encode(values: pl.Series, *, stable: bool = True) -> Column:
-    """Encode text. Codes follow the values' hashes, never the order of the rows.
-
-    Polars hashes faster than we do, but differently in each version: that is not `stable`.
-    """
-    filled = np.flatnonzero((values.str.len_bytes() > 0).fill_null(False).to_numpy())
-    present = values if len(filled) == len(values) else values.gather(filled)
-    inner, firsts = rank(murmur3(present)[:, 0] if stable else present.hash().to_numpy())
-    codes = np.full(len(values), -1, np.int32)
-    codes[filled] = inner
+def _encode(values: pl.Series, number: Callable[[pl.Series], tuple[Indices, Indices]]) -> Column:
+    filled = (values.str.len_bytes() > 0).fill_null(False)
+    present = values.filter(filled)
+    codes, firsts = number(present)
+    if len(present) < len(values):
+        codes, inner = np.full(len(values), -1, np.int32), codes
+        codes[np.flatnonzero(filled.to_numpy())] = inner
     return Column(codes, present.gather(firsts))
 
 
+def encode(values: pl.Series) -> Column:
+    """Encode text. Codes follow a stable hash of the values, never the order of the rows."""
+    return _encode(values, lambda present: rank(murmur3(present)[:, 0]))
+
+
+def distinct(values: pl.Series) -> Column:
+    """Encode text quickly, in order of appearance. Such codes must never decide anything."""
+    return _encode(values, lambda present: factorize(present.hash().to_numpy()))
+
+
 def absent(rows: int) -> Column:
-    return Column(np.full(rows, -1, np.int32), pl.Series(dtype=pl.String))
+    return Column(np.broadcast_to(np.int32(-1), rows), pl.Series(dtype=pl.String))
 
 
 def stack(columns: Sequence[Column]) -> Column:
     """The columns' rows, one after another, with one set of codes."""
     if len(columns) == 1:
         return columns[0]
+    if not any(len(column.values) for column in columns):
+        return absent(sum(len(column.codes) for column in columns))
     merged = encode(pl.concat([column.values for column in columns]))
     ends = np.cumsum([len(column.values) for column in columns])
     pieces = zip(columns, np.split(merged.codes, ends[:-1]), strict=True)

@@ -48,8 +48,8 @@ def add_kind(
         return compare
 
     levels = (
-        Level("same", 0.75, 1e-4, agrees=True),
-        *(Level(f"similarity from {cut}", 0.2 / len(cuts), 1e-3) for cut in cuts),
+        Level("same", 0.75, 1e-6, agrees=True),
+        *(Level(f"similarity from {cut}", 0.2 / len(cuts), 1e-5) for cut in cuts),
         Level("different", 0.05, 1),
     )
     return register_kind(

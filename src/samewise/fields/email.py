@@ -33,14 +33,21 @@ def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
 
 
 def _comparer(parts: Parts) -> Compare:
-    spell, users = speller(parts["value"], words=False), parts["user"].codes
+    spell, users = speller(parts["value"], words=False), parts["user"]
+    # jsmith and msmith are one edit apart, as are al and jo with two, but those are no typos.
+    openings = users.map(lambda names: blank(names.str.head(1), names.str.len_bytes() < 5)).codes
 
     def compare(left: Rows, right: Rows) -> list[Levels]:
-        grade, user = spell(left, right), users.take(left)
-        same_user = (user == users.take(right)) & (user >= 0)
+        grade, user, opening = spell(left, right), users.codes[left], openings[left]
+        same_user = (user == users.codes[right]) & (user >= 0)
+        mistyped = same_user | ((opening == openings[right]) & (opening >= 0))
         return [
             ladder(
-                grade == SAME, grade == TYPO, same_user, grade <= SIMILAR, missing=grade == ABSENT
+                grade == SAME,
+                mistyped & (grade == TYPO),
+                same_user,
+                mistyped & (grade <= SIMILAR),
+                missing=grade == ABSENT,
             )
         ]
 

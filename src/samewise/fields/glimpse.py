@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from samewise.fields.cleaning import fold, plain, words
+from samewise.fields.cleaning import ascii_classes, fold, plain, words
 from samewise.fields.column import Column
 
 _SAMPLE = 500
@@ -29,7 +29,7 @@ class Glimpse:
 
     def share(self, pattern: str) -> float:
         """The share of the values in which `pattern` is found."""
-        return share(self.values.str.contains(pattern))
+        return share(self.values.str.contains(ascii_classes(pattern)))
 
     @cached_property
     def words(self) -> pl.Series:
@@ -56,10 +56,11 @@ def header_words(name: str) -> str:
 
 
 def glimpse(name: str, column: Column) -> Glimpse:
-    ends = np.cumsum(column.counts())
+    order = np.argsort(column.values.hash().to_numpy())
+    ends = np.cumsum(column.counts()[order])
     filled = int(ends[-1]) if len(ends) else 0
-    # Evenly through the cells in order of code, which the order of the rows does not touch.
+    # Evenly through the cells in order of hash, which the order of the rows does not touch.
     cells = np.linspace(0, filled, min(filled, _SAMPLE), endpoint=False)
-    values = column.values.gather(np.searchsorted(ends, cells, side="right"))
+    values = column.values.gather(order[np.searchsorted(ends, cells, side="right")])
     sample = fold(values.str.head(1000)).str.strip_chars()
     return Glimpse(header_words(name), sample, filled, len(column.values), len(column.codes))

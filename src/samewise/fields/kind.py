@@ -18,6 +18,9 @@ Parts = Mapping[str, Column]
 # Takes a batch of pairs, and gives the levels of each of the kind's comparisons.
 Compare = Callable[[Rows, Rows], Sequence[Levels]]
 
+# No name or code is longer, and comparing spellings takes time with the square of the length.
+_LONGEST = 200
+
 
 @dataclass(frozen=True)
 class Level:
@@ -45,6 +48,8 @@ class Comparison:
     shared: float = 0.0
     # Whether it is what tells relatives and neighbours apart, and matches seldom differ on it.
     anchor: bool = False
+    # Whether it is a part of the record's name.
+    naming: bool = False
     # Comparisons of other fields, by name, and how surely their agreement brings this one's.
     follows: Mapping[str, float] = field(default_factory=dict)
     # Whether the levels are steps on one scale, so that a better one never weighs less.
@@ -60,6 +65,9 @@ class Key:
     name: str
     codes: Callable[[Parts], Indices]
     survives: float = 0.8
+
+    def full_name(self, field: str) -> str:
+        return field if self.name == "whole" else f"{field}: {self.name}"
 
 
 @dataclass(frozen=True)
@@ -102,7 +110,10 @@ def piece(name: str, start: int, length: int | None = None) -> Callable[[Parts],
 
 def speller(column: Column, *, words: bool = True) -> Callable[[Rows, Rows], Levels]:
     """Grades pairs of rows by spelling: see `samewise.kernels.spelling`."""
-    spellings = outline(pack(column.values.str.head(200)))
+    values = column.values
+    if (values.str.len_bytes() > _LONGEST).any():
+        values = values.str.head(_LONGEST)
+    spellings = outline(pack(values, narrow=True))
     return lambda left, right: grade(spellings, column.codes, left, right, words=words)
 
 

@@ -8,8 +8,8 @@ from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import Comparison, Kind
 
 _LEGAL_FORMS = (
-    "inc incorporated corp corporation co company llc llp lp pllc plc ltd limited gmbh ag kg "
-    "sa sarl sas srl spa bv nv pty pte oy oyj ltda"
+    "inc incorporated corp corporation co company llc llp lp pllc plc ltd limited gmbh ag kg sa "
+    "sarl sas srl spa bv nv pty pte oy oyj ltda"
 ).split()
 _TRADES = (
     "association bank bar cafe center centre church city clinic club college committee council "
@@ -76,7 +76,10 @@ ORGANIZATION = Kind(
     recognise=_recognise,
     clean=clean,
     comparer=text.comparer,
-    comparisons=(Comparison("name", text.LEVELS, graded=True, anchor=True), text.CODES),
+    comparisons=(
+        Comparison("name", text.LEVELS, graded=True, anchor=True, naming=True),
+        text.CODES,
+    ),
     keys=text.KEYS,
     repeats=True,
     search="value",

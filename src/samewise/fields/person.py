@@ -216,6 +216,7 @@ PERSON_NAME = Kind(
             ),
             parts=("given",),
             anchor=True,
+            naming=True,
         ),
         Comparison(
             "last name",
@@ -229,6 +230,7 @@ PERSON_NAME = Kind(
             ),
             parts=("family",),
             shared=0.7,
+            naming=True,
         ),
         Comparison(
             "middle name",

@@ -9,7 +9,10 @@ from samewise.fields.kind import Comparison, Key, Kind, Level, whole
 
 _HEADER = r"zip\w*|post ?code|postal\w*|plz|postleitzahl|cp|cep|cap|pin ?code"
 # The United States, Britain, Canada and the Netherlands.
-_SHAPES = r"^(?:\d{5}(?:-\d{4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} ?[a-z]{2})$"
+_SHAPES = (
+    r"^(?:\d{5}(?:-\d{4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|"
+    r"\d{4} ?[a-z]{2})$"
+)
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
@@ -22,7 +25,9 @@ def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
     code = squash(fold(values).str.replace(r"^\s*(\d{5})[- ]?\d{4}\s*$|^(\d+)\.0$", "$1$2"))
     # Spreadsheets drop leading zeros: put them back, the same in every country.
     code = without_filler(code).replace("99999", None)
-    return {"value": code.zip_with(code.str.contains("[a-z]"), code.str.zfill(5))}
+    return {
+        "value": code.str.zfill(5).zip_with(code.str.contains("^[0-9]+$").fill_null(False), code)
+    }
 
 
 POSTCODE = Kind(

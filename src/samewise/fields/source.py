@@ -8,7 +8,7 @@ import polars as pl
 
 from samewise.core.threads import in_parallel
 from samewise.fields.cleaning import is_placeholder
-from samewise.fields.column import Column, encode
+from samewise.fields.column import Column, distinct
 from samewise.tables import as_text
 
 
@@ -22,7 +22,7 @@ class Source:
 
 def encode_table(table: pl.DataFrame, names: Iterable[str], *, right: bool = False) -> Source:
     def encode_column(name: str) -> Column:
-        column = encode(as_text(table.get_column(name)), stable=False)
+        column = distinct(as_text(table.get_column(name)).alias(""))
         real = ~is_placeholder(column.values).to_numpy()
         if real.all():
             return column

@@ -15,10 +15,9 @@ from samewise.jobs.inputs import Input, free_name, paths_among
 from samewise.jobs.options import Names, Options, PathLike, Same, names, one_of, same_columns
 from samewise.jobs.preparing import ADDED_BY_DEDUPE
 from samewise.jobs.result import Outputs, Result, summarise
-from samewise.resolving.clusters import average_linkage, connected_components, weakest_links
+from samewise.resolving.clusters import average_linkage, connected_components, votes, weakest_links
 from samewise.scoring.fellegi_sunter import probability
 from samewise.tables import TableLike, as_text, stack
-from samewise.core.tune import T
 
 
 def dedupe(
@@ -65,9 +64,10 @@ def dedupe(
     with clock.stage("resolve"):
         entities, confidence = _resolve(run, average)
         sizes = np.bincount(entities)
-        result = _with_entities(run.inputs, entities, sizes[entities], confidence)
-    figures = summarise(run, clock, entities=int(np.count_nonzero(sizes)))
-    inputs, rows, scored = run.inputs, run.records.rows, run.scored
+        figures = summarise(run, clock, entities=int(np.count_nonzero(sizes)))
+        inputs, fitted, rows, scored = run.inputs, run.model, run.records.rows, run.scored
+        del run
+        result = _with_entities(inputs, entities, sizes[entities], confidence)
 
     def pairs() -> pl.DataFrame:
         ends, ids = ordered(rows[scored.pairs.left], rows[scored.pairs.right]), _row_ids(inputs)
@@ -81,7 +81,7 @@ def dedupe(
             }
         )[order]
 
-    return outputs.write(Result(result, run.model, figures, pairs), clock)
+    return outputs.write(Result(result, fitted, figures, pairs), clock)
 
 
 def _resolve(run: pipeline.Run, average: bool) -> tuple[Rows, Floats]:
@@ -93,14 +93,12 @@ def _resolve(run: pipeline.Run, average: bool) -> tuple[Rows, Floats]:
 
     def judge(pairs: Pairs) -> tuple[Floats, Floats]:
         outcomes = run.comparer(pairs)
-        chances = probability(run.scorer.weigh(outcomes))
         against = -np.minimum(run.scorer.explain(outcomes), 0).sum(axis=0)
-        return chances, chances + (1 - chances) * np.clip(
-            against / T("against", 8.0), T("vmin", 0.2), T("vmax", 1.5)
-        )
+        chances = probability(run.scorer.weigh(outcomes))
+        return chances, votes(chances, against)
 
     if average:
-        entities = average_linkage(records.shape.records, links, judge, threshold * T("least", 1.0))
+        entities = average_linkage(records.shape.records, links, judge, threshold)
     else:
         entities = connected_components(records.shape.records, links)
     confidence = weakest_links(entities, links, chances)[records.records]

@@ -19,8 +19,8 @@ _STARTS = (
     "Mar Mel Mor Nor Oak Pem Quin Rad Red Ros Stan Thorn Under Wal West Whit Win Wood Yar Zel"
 ).split()
 _ENDS = (
-    "by cott dale den field ford ham hurst land ley low man more ridge son stead ton well".split()
-)
+    "by cott dale den field ford ham hurst land ley low man more ridge son stead ton well"
+).split()
 
 
 def _typos(values: pl.Series, hit: Array, rng: np.random.Generator) -> pl.Series:

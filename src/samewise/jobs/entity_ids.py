@@ -15,5 +15,5 @@ def entity_ids(entities: Rows, identities: Hashes) -> pl.Series:
     sums = np.zeros((2, used.sum()), np.uint64)
     for word, members in zip(sums, identities.T, strict=True):
         np.add.at(word, entities, members)
-    digits = np.frombuffer(hexlify(sums.T.astype(">u8", order="C")), "S32")
+    digits = np.frombuffer(hexlify(sums.T.astype(">u8").tobytes()), "S32")
     return pl.Series(digits, dtype=pl.Binary).cast(pl.String).gather(entities)

@@ -72,7 +72,7 @@ def link(
         linked[linked] = assign(pairs.take(linked), chances[linked], run.model.cardinality)
         rows = run.records.rows
         pairs = Pairs(rows[pairs.left], rows[pairs.right] - run.records.shape.left)
-        table = _links_table(*inputs, pairs, chances, linked)
+        table = _links_table(inputs[0], inputs[1], pairs, chances, linked)
     figures = summarise(
         run,
         clock,

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import log2
 
+from samewise.blocking import custom
 from samewise.blocking.plan import blockers
 from samewise.comparing.comparer import Comparer
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Blocking, Cardinality, Model
-from samewise.core.model_file import read_model
 from samewise.core.progress import Progress
 from samewise.core.protocols import Blocker
 from samewise.engines.local import Scored, score_candidates
@@ -16,6 +16,7 @@ from samewise.fields.records import Records
 from samewise.jobs.inputs import Input, load
 from samewise.jobs.options import Options
 from samewise.jobs.preparing import Prepared, prepare
+from samewise.jobs.saved import load_model
 from samewise.scoring.fellegi_sunter import FellegiSunter, scorer
 from samewise.tables import TableLike
 from samewise.training.train import reblock, train
@@ -33,17 +34,6 @@ class Run:
     comparer: Comparer
     scorer: FellegiSunter
     scored: Scored
-
-
-def _saved_model(options: Options, link: bool) -> Model | None:
-    if options.model is None:
-        return None
-    model = read_model(options.model)
-    if (model.job == "link") != link:
-        raise SamewiseError(
-            f"{options.model} is a model for `{model.job}`. Use it there, or leave out --model."
-        )
-    return model
 
 
 def _fitted(prepared: Prepared, link: bool, cardinality: Cardinality | None) -> Model:
@@ -70,11 +60,11 @@ def _blocked(model: Model, prepared: Prepared, saved: bool) -> tuple[Blocking, l
     records = prepared.records
     if prepared.rules:
         blocking = Blocking(prepared.rules, by_user=True)
-        return blocking, blockers(blocking, prepared.rule_keys, records)
+        return blocking, blockers(blocking, custom.rule_keys(records), records)
     blocking = model.blocking
     # Rules that suited a smaller table may be far too loose for this one.
     if saved and records.shape.records > 3 * sum(size or 0 for size in model.fit.records):
-        blocking = reblock(blocking, prepared.keys, records.shape)
+        blocking = reblock(blocking, prepared.comparer, prepared.keys, records.shape)
     return blocking, blockers(blocking, prepared.keys, records)
 
 
@@ -86,10 +76,11 @@ def run(
     link: bool = False,
     cardinality: Cardinality | None = None,
 ) -> Run:
-    saved = _saved_model(options, link)
+    saved = load_model(options.model, "link" if link else "dedupe") if options.model else None
     with progress.stage("read"):
         inputs = load(tables, options)
     prepared = prepare(inputs, options, saved, progress, link=link)
+    custom.check_size(prepared.rules, prepared.records)
     with progress.stage("fit"):
         model = saved or _fitted(prepared, link, cardinality)
     with progress.stage("block"):
@@ -100,10 +91,12 @@ def run(
         threshold=options.threshold or model.threshold,
         cardinality=cardinality or model.cardinality,
     )
+    records = prepared.records
+    comparer = prepared.comparer.only({weights.name for weights in model.fit.weights})
+    del prepared
     with progress.stage("compare"):
-        comparer = prepared.comparer.only({weights.name for weights in model.fit.weights})
         names = [slot.name for slot in comparer.slots]
-        judge = scorer(model.fit, names, prepared.records.shape, model.cardinality)
+        judge = scorer(model.fit, names, records.shape, model.cardinality)
         least = log2(min(_FAINT, model.threshold))
         scored = score_candidates(passes, comparer, judge, least, progress.watcher)
-    return Run(inputs, model, prepared.records, comparer, judge, scored)
+    return Run(inputs, model, records, comparer, judge, scored)

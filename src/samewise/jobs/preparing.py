@@ -8,15 +8,17 @@ import numpy as np
 from samewise.blocking import custom
 from samewise.blocking.keys import Keys, offered_keys
 from samewise.comparing.comparer import Comparer, build_comparer
-from samewise.core.errors import SamewiseError, unknown_column
+from samewise.core.errors import unknown_column
 from samewise.core.model import Field, Model, Rule
 from samewise.core.pairs import Shape
 from samewise.core.progress import Progress
 from samewise.core.threads import in_parallel
-from samewise.fields.records import Records, arrange, clean
-from samewise.fields.source import Source, encode_table
+from samewise.fields.cleaned import clean
+from samewise.fields.records import Records, arrange
+from samewise.fields.source import encode_table
 from samewise.jobs.inputs import Input
 from samewise.jobs.options import Options
+from samewise.jobs.saved import check_columns_for
 from samewise.training.ages import date_ages, has_ages
 from samewise.training.fields import find_fields
 
@@ -29,10 +31,9 @@ class Prepared:
     left_out: dict[str, str]
     records: Records
     comparer: Comparer
-    # The keys that the kinds offer, and the user's rules with their keys.
+    # The keys that the kinds offer, and the user's own rules.
     keys: Keys
     rules: tuple[Rule, ...]
-    rule_keys: Keys
 
 
 def _check_columns(inputs: Sequence[Input], options: Options, link: bool) -> None:
@@ -52,7 +53,8 @@ def _check_columns(inputs: Sequence[Input], options: Options, link: bool) -> Non
 
 def _set_aside(one: Input, options: Options) -> dict[str, str]:
     """The columns that are not evidence whatever they hold, and why."""
-    columns, reasons = one.table.columns, {}
+    columns = one.table.columns
+    reasons: dict[str, str] = {}
     if set(ADDED_BY_DEDUPE) <= set(columns) and not options.use:
         reasons |= dict.fromkeys(ADDED_BY_DEDUPE, "from an earlier result")
     if options.use:
@@ -62,18 +64,6 @@ def _set_aside(one: Input, options: Options) -> dict[str, str]:
         }
     reasons |= {name: "ignored" for name in options.ignore if name in columns}
     return reasons | ({one.id_column: "the id"} if one.id_column else {})
-
-
-def _check_model_fits(model: Model, sources: Sequence[Source]) -> None:
-    for field in model.fields:
-        for right, variants in ((False, field.left), (True, field.right)):
-            there = [set(source.columns) for source in sources if source.right == right]
-            if variants and not any(set(v.values()) <= names for v in variants for names in there):
-                missing = next(name for name in variants[0].values() if name not in there[0])
-                raise SamewiseError(
-                    f"The model needs the column {missing!r}, which the "
-                    f"{'right ' * right}table lacks. Add it, or leave out --model to fit anew."
-                )
 
 
 def prepare(
@@ -109,7 +99,7 @@ def prepare(
             for one, names in zip(inputs, evidence, strict=True)
         ]
         if saved:
-            _check_model_fits(saved, sources)
+            check_columns_for(saved, sources)
             fields, left_out = list(saved.fields), saved.left_out
         else:
             fields, left_out = find_fields(sources, evidence, options.fields, options.same)
@@ -124,10 +114,9 @@ def prepare(
                 others = cleaned[:place] + cleaned[place + 1 :]
                 fields[place] = date_ages(field, others, sources, shape)
                 cleaned[place] = clean(fields[place], sources)
-        del sources
+        sources.clear()
         identities = np.concatenate([one.identities[:, 0] for one in inputs])
         records = arrange(cleaned, codes, shape, identities)
         del cleaned
-        rule_keys = custom.checked_keys(rules, records.keys, records.shape)
         comparer, keys = build_comparer(records), offered_keys(records.fields)
-    return Prepared(tuple(fields), left_out, records, comparer, keys, rules, rule_keys)
+    return Prepared(tuple(fields), left_out, records, comparer, keys, rules)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from samewise.blocking.custom import rule_keys
 from samewise.blocking.keys import make_blocks
 from samewise.core.progress import Progress
 from samewise.fields.column import Column
@@ -41,7 +42,7 @@ def profile(
     ignore: Names = None,
     block: Names = None,
 ) -> Profile:
-    """Describe each column, and count the pairs of each rule in `block` or that `dedupe` would pick."""
+    """Describe each column, and count the pairs of each rule: `block`, or `dedupe`'s choice."""
     options = Options(id, fields or {}, names(use), names(ignore), block=names(block))
     (one,) = load([table], options)
     prepared = prepare([one], options, None, Progress(), link=False)
@@ -57,7 +58,7 @@ def profile(
         )
         for name, column in encode_table(one.table, one.table.columns).columns.items()
     ]
-    records, keys, rules = prepared.records, prepared.rule_keys, prepared.rules
+    records, keys, rules = prepared.records, rule_keys(prepared.records), prepared.rules
     if not rules:
         keys = prepared.keys
         rules = train(records, prepared.comparer, keys, None).blocking.rules

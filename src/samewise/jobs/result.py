@@ -101,7 +101,7 @@ class Outputs:
         if not result.model.fit.converged:
             warnings.warn(
                 f"Fitting did not converge in {result.model.fit.iterations} iterations, so the "
-                "probabilities are unsure. Check the result, or add columns that tell records apart.",
+                "probabilities are unsure. Check the result, or add more telling columns.",
                 ConvergenceWarning,
                 stacklevel=3,
             )

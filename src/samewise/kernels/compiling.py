@@ -23,6 +23,13 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
+def inlined(function: F) -> F:
+    """A kernel that is copied into its callers, as passing arrays costs a fifth of a comparison."""
+    compiled = kernel(function)
+    cast(Any, compiled).targetoptions["forceinline"] = True
+    return compiled
+
+
 def when_compiling(tell: Callable[[], None]) -> None:
     """Call `tell` whenever a kernel was not found on disk and has to be compiled."""
     methods = {"on_start": lambda _self, _event: tell(), "on_end": lambda _self, _event: None}

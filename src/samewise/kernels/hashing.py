@@ -5,24 +5,22 @@ import polars as pl
 
 from samewise.core.arrays import Array, Hashes, Indices, Offsets
 from samewise.kernels.compiling import kernel
+from samewise.kernels.strings import utf8
 
 _C1, _C2 = np.uint64(0x87C37B91114253D5), np.uint64(0x4CF5AD432745937F)
 
 
 def murmur3(values: pl.Series) -> Hashes:
     """MurmurHash3 (x64, 128 bits, seed 0) of each string's UTF-8 bytes: two words a row."""
-    offsets = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(values.str.len_bytes().fill_null(0).to_numpy(), out=offsets[1:])
-    data = np.frombuffer(values.str.join("").cast(pl.Binary).item(), np.uint8)
     hashes = np.empty((len(values), 2), np.uint64)
-    _murmur3(data, offsets, hashes)
+    _murmur3(*utf8(values), hashes)
     return hashes
 
 
 def mix(hashes: Hashes, values: Array) -> Hashes:
-    """Fold one more integer into each hash."""
+    """Fold one more integer of 32 bits into each hash."""
     mixed = np.empty(len(hashes), np.uint64)
-    _mix(hashes, values.astype(np.uint64, copy=False), mixed)
+    _mix(hashes, np.require(values, np.int32, ["C", "W"]), mixed)
     return mixed
 
 
@@ -30,7 +28,7 @@ def factorize(hashes: Hashes) -> tuple[Indices, Indices]:
     """Number the distinct hashes in order of appearance: each row's code, each code's first row."""
     slots = np.full(1 << (3 * len(hashes) // 2 + 1).bit_length(), -1, np.int32)
     codes, firsts = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
-    count = _factorize(np.require(hashes, requirements="CW"), slots, codes, firsts)
+    count = _factorize(np.require(hashes, requirements=["C", "W"]), slots, codes, firsts)
     return codes, firsts[:count].copy()
 
 
@@ -48,6 +46,11 @@ def scramble(word: np.uint64) -> np.uint64:
     word = (word ^ (word >> np.uint64(33))) * np.uint64(0xFF51AFD7ED558CCD)
     word = (word ^ (word >> np.uint64(33))) * np.uint64(0xC4CEB9FE1A85EC53)
     return word ^ (word >> np.uint64(33))
+
+
+@kernel
+def folded(word: np.uint64, value: np.uint64) -> np.uint64:
+    return scramble(word * _C1 + value + _C2)
 
 
 @kernel
@@ -84,9 +87,9 @@ def _murmur3(data: Array, offsets: Offsets, out: Hashes) -> None:
 
 
 @kernel
-def _mix(hashes: Hashes, values: Hashes, out: Hashes) -> None:
+def _mix(hashes: Hashes, values: Indices, out: Hashes) -> None:
     for row in range(len(out)):
-        out[row] = scramble(hashes[row] * _C1 + values[row] + _C2)
+        out[row] = folded(hashes[row], np.uint64(values[row]))
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from samewise.core.arrays import Bools
-from samewise.kernels.compiling import kernel, popcount
+from samewise.kernels.compiling import inlined, kernel, popcount
 from samewise.kernels.patterns import (
     BLOCK,
     ONE,
@@ -11,7 +11,6 @@ from samewise.kernels.patterns import (
     ZERO,
     Chars,
     Scratch,
-    inlined,
     mark,
     places,
     unmark,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from samewise.core.arrays import Array, Bools, Floats, Rows
+from samewise.core.arrays import Array, Floats
 from samewise.kernels.compiling import kernel
 
 
@@ -18,13 +18,6 @@ def tally(cells: Array, shares: Floats, size: int) -> Floats:
     totals = np.zeros((len(cells), size, 4))
     _tally(np.ascontiguousarray(cells), shares, totals)
     return totals
-
-
-def share_a_block(blocks: Array, rules: int, left: Rows, right: Rows) -> Bools:
-    """Whether each pair of rows of `blocks` agrees in one of the first columns; 0 is no block."""
-    shared = np.empty(len(left), bool)
-    _share_a_block(blocks, rules, left, right, shared)
-    return shared
 
 
 @kernel
@@ -45,12 +38,3 @@ def _tally(cells: Array, shares: Floats, out: Floats) -> None:
         for k in range(cells.shape[0]):
             for part in range(4):
                 out[k, cells[k, pair], part] += shares[part, pair]
-
-
-@kernel
-def _share_a_block(blocks: Array, rules: int, left: Rows, right: Rows, out: Bools) -> None:
-    for pair in range(len(out)):
-        a, b, shared = left[pair], right[pair], False
-        for rule in range(rules):
-            shared |= (blocks[a, rule] == blocks[b, rule]) & (blocks[a, rule] != 0)
-        out[pair] = shared

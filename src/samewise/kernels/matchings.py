@@ -47,7 +47,9 @@ def _refine(
         start, end = offsets[graph], offsets[graph + 1]
         if end - start > _MOST_EDGES:
             continue
-        count = _list_matchings(left[start:end], right[start:end], weights[start:end], found, totals)
+        count = _list_matchings(
+            left[start:end], right[start:end], weights[start:end], found, totals
+        )
         best = everything = 0.0
         for known in range(count):
             best = max(best, totals[known])

@@ -5,12 +5,10 @@ length. It is the start of the scratch array, and is all zeros between calls. Th
 `WORKSPACE` on, holds nothing that a later call relies on.
 """
 
-from typing import Any, cast
-
 import numpy as np
 from numpy.typing import NDArray
 
-from samewise.kernels.compiling import F, kernel
+from samewise.kernels.compiling import inlined
 
 Chars = NDArray[np.uint32]
 Scratch = NDArray[np.uint64]
@@ -24,13 +22,6 @@ _SMALL = np.uint64(1 << 10)
 _LOW_PARTS = _SMALL
 _HIGH_PARTS = _LOW_PARTS + _SMALL
 WORKSPACE = int(_HIGH_PARTS + 0x110000 // _SMALL)
-
-
-def inlined(function: F) -> F:
-    """A kernel that is copied into its callers, as passing arrays costs a fifth of a comparison."""
-    compiled = kernel(function)
-    cast(Any, compiled).targetoptions["forceinline"] = True
-    return compiled
 
 
 def scratch_for(longest: int) -> Scratch:

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samewise.core.arrays import Offsets, Rows
+from samewise.core.arrays import Array, Offsets, Rows
 
 
 class Runs(NamedTuple):
     """Position `owners[i]` is paired with consecutive positions that start at `firsts[i]`."""
 
-    owners: Rows
-    firsts: Rows
+    owners: Array
+    firsts: Array
     # Run `i` makes the pairs numbered from `offsets[i]` up to `offsets[i + 1]`.
     offsets: Offsets
 
@@ -25,13 +25,15 @@ class Runs(NamedTuple):
         lengths = np.diff(self.offsets[low : high + 1].clip(batch.start, batch.stop))
         shifts = self.firsts[low:high] - self.offsets[low:high]
         partners = np.arange(batch.start, batch.stop) + np.repeat(shifts, lengths)
-        return np.repeat(self.owners[low:high], lengths), partners
+        return np.repeat(self.owners[low:high].astype(np.int64), lengths), partners
 
 
-def runs(firsts: Rows, lengths: Rows) -> Runs:
+def runs(firsts: Array, lengths: Array) -> Runs:
     """Pair each position `i` with the `lengths[i]` positions from `firsts[i]` on."""
     owners = np.flatnonzero(lengths > 0)
-    return Runs(owners, firsts[owners], np.append(0, np.cumsum(lengths[owners])))
+    offsets = np.zeros(len(owners) + 1, np.int64)
+    np.cumsum(lengths[owners], out=offsets[1:])
+    return Runs(owners.astype(np.int32), firsts[owners], offsets)
 
 
 def within_groups(sizes: Rows) -> Runs:

@@ -38,7 +38,7 @@ def grade(spellings: Spellings, codes: Indices, left: Rows, right: Rows, *, word
     """
     grades = np.empty(len(left), np.uint8)
     scratch = scratch_for(spellings.longest)
-    a, b = codes.take(left), codes.take(right)
+    a, b = codes[left], codes[right]
     _grade(*spellings.strings, spellings.outlines, a, b, words, scratch, grades)
     return grades
 
@@ -100,9 +100,7 @@ def _grade(
             continue
         short, long = chars[offsets[a] : offsets[a + 1]], chars[offsets[b] : offsets[b + 1]]
         if edits <= (1 if words else 2):
-            edits = osa(short, long, scratch)
-        elif words:
-            edits = 2
+            edits = np.int64(osa(short, long, scratch))
         if shorter == 1:
             if short[0] == long[0]:
                 out[pair] = INITIAL

@@ -6,21 +6,35 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from samewise.core.arrays import Offsets
+from samewise.core.arrays import Array, Offsets
 
 
 class Strings(NamedTuple):
     """String `i` is `chars[offsets[i]:offsets[i + 1]]`, in Unicode code points."""
 
-    chars: NDArray[np.uint32]
+    chars: Array
     offsets: Offsets
 
 
-def pack(values: pl.Series) -> Strings:
-    """The strings of a Polars series; a null becomes the empty string."""
-    offsets = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(values.str.len_chars().fill_null(0).to_numpy(), out=offsets[1:])
-    joined: str = values.str.join("").item()
-    if joined.isascii():
-        return Strings(np.frombuffer(joined.encode(), np.uint8).astype(np.uint32), offsets)
-    return Strings(np.frombuffer(bytearray(joined, "utf-32-le"), np.uint32), offsets)
+def _offsets(lengths: pl.Series) -> Offsets:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths.fill_null(0).to_numpy(), out=offsets[1:])
+    return offsets
+
+
+def utf8(values: pl.Series) -> tuple[NDArray[np.uint8], Offsets]:
+    """The bytes of a Polars series of strings, and where each starts; a null has none."""
+    data = np.frombuffer(values.str.join("").cast(pl.Binary).item(), np.uint8)
+    return data, _offsets(values.str.len_bytes())
+
+
+def pack(values: pl.Series, *, narrow: bool = False) -> Strings:
+    """The strings of a Polars series; a null becomes the empty string.
+
+    `narrow` keeps ASCII at one byte a character, at the price of a kernel compiled for each width.
+    """
+    data, offsets = utf8(values)
+    if data.max(initial=0) < 128:
+        return Strings(data if narrow else data.astype(np.uint32), offsets)
+    chars = np.frombuffer(bytearray(str(data.data, "utf-8"), "utf-32-le"), np.uint32)
+    return Strings(chars, _offsets(values.str.len_chars()))

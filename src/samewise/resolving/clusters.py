@@ -16,6 +16,17 @@ Judge = Callable[[Pairs], tuple[Floats, Floats]]
 # Clusters are weighed against each other in groups of at most this many, on at most this many
 # pairs of their records, so that the work is linear however large a component is.
 _GROUP, _SAMPLE = 48, 12
+_VETOED = 150
+
+
+def votes(chances: Floats, against: Floats) -> Floats:
+    """How much each pair's opinion counts, given the bits of evidence `against` it.
+
+    A pair that is unlikely only for want of evidence says little. One that conflicts says more
+    than a link does, so it breaks a chain; and a veto outvotes any number of links.
+    """
+    counts = chances + (1 - chances) * np.clip(against / 8, 0.2, 1.5)
+    return np.where(against > _VETOED, 1e30, counts)
 
 
 def connected_components(records: int, links: Pairs) -> Rows:

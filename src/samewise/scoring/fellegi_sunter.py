@@ -31,6 +31,11 @@ class Layout:
     agrees: Bools
     parents: tuple[tuple[int, ...], ...]
 
+    @property
+    def by_value(self) -> Bools:
+        """Where chance agreement is likelier on a common value: unless a parent accounts for it."""
+        return self.agrees[:, None, :] & (np.arange(len(CONTEXTS)) != AGREEING)[:, None]
+
     def cells(self, outcomes: Outcomes) -> Outcomes:
         cells = outcomes.copy()
         # As bits, any agreement (3) outranks any difference (1).
@@ -51,13 +56,13 @@ class Layout:
         `chances` has axes for the comparison, context, level and class.
         """
         m, neighbour, lookalike, u = np.moveaxis(chances[..., None], -2, 0)
-        # Chance agreement is likelier on a common value, unless a parent has accounted for it.
-        by_value = self.agrees[:, None, :] & (np.arange(len(CONTEXTS)) != AGREEING)[:, None]
-        commonness = np.where(by_value[..., None], np.arange(RARITIES) - USUAL, 0)
+        commonness = np.where(self.by_value[..., None], np.arange(RARITIES) - USUAL, 0)
         by_chance = np.minimum(neighbour / u, 1)
         bits = np.empty((*commonness.shape, 3))
         bits[..., M] = np.log2(m / u) - commonness
-        bits[..., NEIGHBOUR] = np.log2(by_chance + (neighbour / u - by_chance) / np.exp2(commonness))
+        bits[..., NEIGHBOUR] = np.log2(
+            by_chance + (neighbour / u - by_chance) / np.exp2(commonness)
+        )
         bits[..., LOOKALIKE] = np.log2(lookalike / u)
         bits[:, :, MISSING] = 0
         return bits.reshape(len(chances), CELLS, 3)

@@ -8,7 +8,7 @@ import numpy as np
 from samewise.blocking.keys import make_blocks, offered_keys
 from samewise.core.model import Field
 from samewise.core.pairs import Shape, concat
-from samewise.fields.records import Cleaned, clean
+from samewise.fields.cleaned import Cleaned, clean
 from samewise.fields.source import Source
 
 # Ages that only meet other ages need no particular year.

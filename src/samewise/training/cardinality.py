@@ -4,12 +4,12 @@ import numpy as np
 
 from samewise.core.arrays import Floats, Rows
 from samewise.core.model import Cardinality
-from samewise.core.pairs import Pairs
+from samewise.core.pairs import Shape
 from samewise.resolving.assignment import best_for_each
-from samewise.core.tune import T
+from samewise.training.em import Estimate, Sample
 
 # A table repeats its entities when more than this share of the links have a second, as good.
-_REPEATS = T("repeats", 0.05)
+_REPEATS = 0.05
 
 
 def _second_partners(own: Rows, other: Rows, weights: Floats, probabilities: Floats) -> float:
@@ -27,14 +27,13 @@ def _second_partners(own: Rows, other: Rows, weights: Floats, probabilities: Flo
     return 2 * float((spare & linked & convincing & (elsewhere < 0.5)).sum()) / len(best)
 
 
-def decide(
-    pairs: Pairs, weights: Floats, probabilities: Floats, kept: tuple[float, float]
-) -> Cardinality:
-    """Judge from a one-to-one fit, on a sample that `kept` these shares of the two tables."""
-    lefts = _second_partners(pairs.right, pairs.left, weights, probabilities) / kept[0]
-    rights = _second_partners(pairs.left, pairs.right, weights, probabilities) / kept[1]
-    if T("debug", 0):
-        print("repeats", lefts, rights)
+def decide(sample: Sample, estimate: Estimate, full: Shape) -> Cardinality:
+    """Judge from a one-to-one fit on a sample of a job."""
+    left, right = sample.pairs
+    found = estimate.weights, estimate.probabilities
+    # A second partner shows only if it was sampled too.
+    lefts = _second_partners(right, left, *found) * full.left / max(sample.shape.left, 1)
+    rights = _second_partners(left, right, *found) * (full.right or 0) / (sample.shape.right or 1)
     if lefts > _REPEATS:
         return "many-to-many" if rights > _REPEATS else "many-to-one"
     return "one-to-many" if rights > _REPEATS else "one-to-one"

@@ -82,8 +82,8 @@ def _variants(columns: Sequence[Seen], kind: Kind) -> tuple[Variant, ...]:
             if (names := [c.name for c in columns if c.table == table and c.role == role])
         }
         first = {role: names[0] for role, names in by_role.items()}
-        for names in zip_longest(*by_role.values()):
-            own = {role: name for role, name in zip(by_role, names, strict=True) if name}
+        for nth in zip_longest(*by_role.values()):
+            own = {role: name for role, name in zip(by_role, nth, strict=True) if name}
             # A nickname goes with the one last name; a second whole name needs nothing more.
             pieces = {role: name for role, name in first.items() if role != kind.name}
             variant = own if kind.name in own else pieces | own

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.comparing.comparer import Slot
-from samewise.core.arrays import Array, Bools, Floats
+from samewise.core.arrays import Array, Bools, Floats, Rows
 from samewise.core.protocols import MISSING, RARITIES, Outcomes
-from samewise.core.tune import T
 from samewise.scoring.fellegi_sunter import LEVELS, Layout
 
 # The share of the fullest name field that another must reach to be the records' own name.
@@ -31,7 +30,15 @@ class Priors:
     # What lookalikes must agree on, and what they agree on only by chance.
     naming: Bools
     identifying: Bools
-    sizes: tuple[int, ...]
+    sizes: Rows
+
+    @property
+    def near_misses(self) -> Bools:
+        """Whether neighbours, and lookalikes, can be told from matches by these comparisons."""
+        neighbours = self.anchor.any() and (self.shared >= 0.3).any()
+        # People's names meet by chance, which their rarity covers. Businesses copy theirs.
+        lookalikes = (self.naming & self.graded).any() and self.identifying.any()
+        return np.array([neighbours, lookalikes])
 
 
 def _anchors(slots: Sequence[Slot]) -> list[bool]:
@@ -46,10 +53,6 @@ def _anchors(slots: Sequence[Slot]) -> list[bool]:
     return [slot.comparison.anchor and slot.field.name in own for slot in slots]
 
 
-def _is_name(slot: Slot) -> bool:
-    return slot.comparison.anchor or slot.comparison.name == "last name"
-
-
 def _parents(slot: Slot, slots: Sequence[Slot]) -> tuple[int, ...]:
     found = [p for p, other in enumerate(slots) if other.comparison.name in slot.comparison.follows]
     return tuple([p for p in found if slots[p].field is slot.field] or found)
@@ -60,15 +63,22 @@ def _companions(levels: Array, agrees: Bools, own: Bools) -> Floats:
 
     `levels` are those of random pairs. The few that may be matches are set aside.
     """
+    agree: Array
+    known: Array
     agree, known = np.take_along_axis(agrees, levels, axis=1), levels != MISSING
     rates = (agree.sum(axis=1) + 0.5) / (known.sum(axis=1) + 1)
-    strongest = own if own.any() else rates == rates[known.mean(axis=1) > 0.5].min(initial=1)
+    strongest = (
+        own if own.any() else rates == rates[2 * known.sum(axis=1) > known.shape[1]].min(initial=1)
+    )
     unrelated = ~agree[strongest].any(axis=0)
-    agree, known = (x[:, unrelated].astype(np.float32) for x in (agree, known))
+    agree, known = (np.asarray(x[:, unrelated], np.float32) for x in (agree, known))
+    rates = (agree.sum(axis=1) + 0.5) / (known.sum(axis=1) + 1) * ~strongest
     both, asked = agree @ agree.T, known @ agree.T
     lift = (both / (asked + 5) - rates[:, None]) / (1 - rates[:, None])
     order = np.argsort(np.argsort(rates, kind="stable"))
-    return np.where((order[:, None] > order) & (lift > T("lift", 0.15)) & (both >= 10) & ~own[:, None], lift, 0)
+    return np.where(
+        (order[:, None] > order) & (lift > 0.15) & (both >= 10) & ~own[:, None], lift, 0
+    )
 
 
 def _acyclic(declared: Floats, found: Floats) -> Floats:
@@ -106,7 +116,11 @@ def expect(slots: Sequence[Slot], random: Outcomes) -> Priors:
     # The more columns of no known meaning there are, the less any one is likely to identify.
     incidental = np.array([comparison.incidental for comparison in comparisons], bool)
     trust = np.where(incidental, min(1, 3 / max(incidental.sum(), 1)), 1)
-    named = {s.field.name for s, own in zip(slots, anchor, strict=True) if own and not s.field.kind.distinctive}
+    named = {
+        s.field.name
+        for s, own in zip(slots, anchor, strict=True)
+        if own and not s.field.kind.distinctive
+    }
     identifying = np.array([slot.field.kind.distinctive for slot in slots], bool) & ~incidental
     # Branches share a head office's telephone, but not its door.
     places = identifying & (np.array(shared) > 0.5)
@@ -120,7 +134,7 @@ def expect(slots: Sequence[Slot], random: Outcomes) -> Priors:
         trust,
         anchor,
         np.array([comparison.graded for comparison in comparisons], bool),
-        np.array([slot.field.name in named and _is_name(slot) for slot in slots], bool),
+        np.array([slot.field.name in named and slot.comparison.naming for slot in slots], bool),
         identifying,
-        tuple(len(comparison.levels) for comparison in comparisons),
+        np.array([len(comparison.levels) for comparison in comparisons], np.int64),
     )

@@ -74,7 +74,8 @@ def _joined(groups: list[Group], one: Seen, other: Seen) -> list[Group]:
 
 
 def _vocabulary(column: Seen, sources: Sequence[Source]) -> pl.Series:
-    values = sources[column.table].columns[column.name].values.head(200_000).str.head(200)
+    values = sources[column.table].columns[column.name].values
+    values = values.gather(values.hash().arg_sort().head(200_000)).str.head(200)
     if column.role == "identifier":
         return kind_of("identifier").clean(values, "identifier")["value"].drop_nulls()
     return plain(values).str.split(" ").explode()

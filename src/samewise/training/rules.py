@@ -1,6 +1,5 @@
 """Choosing blocking rules: the cheapest set that covers the matches, by greedy set cover."""
 
-from collections.abc import Mapping
 from itertools import combinations
 from typing import NamedTuple
 
@@ -24,13 +23,13 @@ class Examples(NamedTuple):
     weights: Floats
 
 
-def chance_agreement(key: KeyCodes) -> float:
+def _chance_agreement(key: KeyCodes) -> float:
     """The share of all pairs that agree on a key."""
     counts = np.bincount(key.codes[0] + 1, minlength=1)[1:].astype(float)
     return float((counts * (counts - 1)).sum()) / max(key.codes.shape[1], 1) ** 2
 
 
-def imagine(keys: Keys, matches: float) -> Examples:
+def _imagine(keys: Keys, matches: float) -> Examples:
     """Matches as the kinds expect them, with the gaps that the records really have."""
     masks = np.zeros(_IMAGINED, np.int64)
     fields = list(dict.fromkeys(key.field for key in keys.values()))
@@ -43,7 +42,7 @@ def imagine(keys: Keys, matches: float) -> Examples:
     return Examples(masks, np.full(_IMAGINED, matches / _IMAGINED))
 
 
-def observe(keys: Keys, pairs: Pairs, weights: Floats) -> Examples:
+def _observe(keys: Keys, pairs: Pairs, weights: Floats) -> Examples:
     masks = np.zeros(pairs.size, np.int64)
     for bit, key in enumerate(keys.values()):
         masks |= key.agree(pairs).astype(np.int64) << bit
@@ -52,7 +51,7 @@ def observe(keys: Keys, pairs: Pairs, weights: Floats) -> Examples:
 
 def _possible_rules(keys: Keys, pairs: float, budget: float) -> dict[Rule, float]:
     """Rules of up to three keys, each with the pairs it would make if keys were independent."""
-    chance = {name: chance_agreement(key) for name, key in keys.items()}
+    chance = {name: _chance_agreement(key) for name, key in keys.items()}
     costs: dict[Rule, float] = {}
     for size in (1, 2, 3):
         for rule in combinations(keys, size):
@@ -64,10 +63,10 @@ def _possible_rules(keys: Keys, pairs: float, budget: float) -> dict[Rule, float
     return {rule: cost for rule, cost in costs.items() if cost <= budget}
 
 
-def cover(
+def _cover(
     keys: Keys, sample: Shape, shape: Shape, examples: Examples, budget: float, price: float
-) -> Mapping[Rule, float]:
-    """Rules for a job of this `shape`, with the pairs each makes; `keys` are those of a `sample`.
+) -> tuple[Rule, ...]:
+    """Rules for a job of this `shape`; `keys` are those of a `sample`.
 
     They stay within `budget` pairs, and none spends more than `price` pairs on each new match.
     """
@@ -82,7 +81,7 @@ def cover(
     # Sorting the records for a rule costs as much as comparing this many pairs.
     overhead = 0.15 * shape.records
     counted = np.zeros(len(rules), bool)
-    chosen: dict[Rule, float] = {}
+    chosen: list[Rule] = []
     while len(chosen) < _MOST_RULES and len(rules):
         value = np.where(costs <= budget, gains, 0) / (costs + overhead)
         best = int(value.argmax())
@@ -92,10 +91,38 @@ def cover(
             blocks = make_blocks([keys[name] for name in rules[best]], sample, thin=False)
             costs[best], counted[best] = blocks.count * shape.pairs / max(sample.pairs, 1), True
             continue
-        chosen[rules[best]] = costs[best]
+        chosen.append(rules[best])
         budget -= costs[best]
         newly = covers[best] & (uncovered > 0)
         gains = (gains - np.einsum("re,e->r", covers[:, newly], uncovered[newly])).round(9)
         uncovered[newly] = 0
     # A rule with more keys than another adds nothing to it.
-    return {r: c for r, c in chosen.items() if not any(set(other) < set(r) for other in chosen)}
+    return tuple(rule for rule in chosen if not any(set(other) < set(rule) for other in chosen))
+
+
+def _within_budget(keys: Keys, sample: Shape, shape: Shape, examples: Examples) -> tuple[Rule, ...]:
+    # A small job can afford many comparisons for one more match.
+    price = 200 + 1e8 / max(shape.records, 1)
+    return _cover(keys, sample, shape, examples, 300_000 + 8 * shape.records, price)
+
+
+def for_training(keys: Keys, sample: Shape) -> tuple[Rule, ...]:
+    """Generous rules for a sample, before anything is known of its matches."""
+    return _cover(
+        keys, sample, sample, _imagine(keys, sample.records), 150_000 + sample.records, 1e4
+    )
+
+
+def for_matches(
+    keys: Keys, sample: Shape, shape: Shape, matches: Pairs, counts: Floats
+) -> tuple[Rule, ...]:
+    """Rules for a whole job, from the `matches` in a sample and how many each stands for."""
+    # Imagined matches stand in for the kinds that the sample was too small to show.
+    unseen = 0.02 * counts.sum() + 20 * shape.pairs / max(sample.pairs, 1)
+    seen, imagined = _observe(keys, matches, counts), _imagine(keys, unseen)
+    masks, weights = (np.append(*both) for both in zip(seen, imagined, strict=True))
+    return _within_budget(keys, sample, shape, Examples(masks, weights))
+
+
+def for_any_matches(keys: Keys, sample: Shape, shape: Shape) -> tuple[Rule, ...]:
+    return _within_budget(keys, sample, shape, _imagine(keys, shape.records))

@@ -7,9 +7,8 @@ from samewise.core.pairs import Pairs, Shape, concat, once_each, ordered
 from samewise.core.protocols import Blocker
 from samewise.core.threads import batches, in_parallel
 from samewise.kernels.hashing import mix
-from samewise.core.tune import T
 
-_RANDOM_PAIRS = int(T("rand", 60_000))
+_RANDOM_PAIRS = 60_000
 
 
 def _draws(count: int, seed: int) -> Rows:
@@ -19,7 +18,7 @@ def _draws(count: int, seed: int) -> Rows:
 def sample_records(shape: Shape) -> Rows:
     """Enough records to hold thousands of matches, whose number falls with the sample's square."""
     if shape.right is None:
-        shares = np.full(shape.left, T("samp", 100) / max(shape.left, 1) ** 0.5)
+        shares = np.full(shape.left, 100 / max(shape.left, 1) ** 0.5)
     else:
         # A small table may have few partners in a large one, so neither is thinned much.
         sides = (shape.left, shape.right)

@@ -1,4 +1,4 @@
-"""Fitting a model without labels: block generously on a sample, fit, then block for what it found."""
+"""Fitting without labels: block generously on a sample, fit, then block for what was found."""
 
 from dataclasses import dataclass, replace
 
@@ -7,15 +7,14 @@ import numpy as np
 from samewise.blocking.keys import Keys
 from samewise.blocking.plan import blockers
 from samewise.comparing.comparer import Comparer
+from samewise.core.arrays import Floats, Rows
 from samewise.core.model import CONTEXTS, Blocking, Cardinality, Chances, Fit, Weights
 from samewise.core.pairs import Pairs, Shape, concat
-from samewise.core.arrays import Rows
 from samewise.fields.records import Records
 from samewise.training import cardinality as cardinalities
-from samewise.training import em, rules
+from samewise.training import em, rules, screening
 from samewise.training.priors import Priors, expect
 from samewise.training.sampling import all_pairs, random_pairs, sample_records
-from samewise.core.tune import T
 
 _MOST_SEARCHES = 3
 
@@ -27,22 +26,49 @@ class Learned:
     cardinality: Cardinality
 
 
-def budget(shape: Shape) -> float:
-    """The most pairs that automatic blocking makes."""
-    return T("b0", 300_000) + T("b1", 8) * shape.records
+@dataclass(frozen=True)
+class _Trial:
+    """One fit on the sampled records."""
+
+    comparer: Comparer
+    keys: Keys
+    blocking: Blocking
+    sample: em.Sample
+    priors: Priors
+    estimate: em.Estimate
 
 
-def _searches(records: Records) -> tuple[str, ...]:
-    fields = [field for field in records.fields if field.kind.search]
-    fields = [f for f in fields if f.filled(f.kind.search or "") > 0.3 * records.shape.records]
-    fields.sort(key=lambda field: not any(c.anchor for c in field.kind.comparisons))
-    return tuple(field.name for field in fields[:_MOST_SEARCHES])
+def _searches(comparer: Comparer, records: int) -> tuple[str, ...]:
+    fields = [field for field in screening.by_promise(comparer) if field.kind.search]
+    filled = [
+        field.name for field in fields if field.filled(field.kind.search or "") > 0.3 * records
+    ]
+    return tuple(filled[:_MOST_SEARCHES])
 
 
-def _describe(estimate: em.Estimate, comparer: Comparer, priors: Priors) -> tuple[Weights, ...]:
-    described = []
+def _sampled_keys(keys: Keys, comparer: Comparer, rows: Rows) -> Keys:
+    fields = screening.by_promise(comparer)
+    names = [name for field in fields for name, key in keys.items() if key.field == field.name]
+    return {name: keys[name].take(rows) for name in names[: rules.MOST_KEYS]}
+
+
+def _try(
+    records: Records, rows: Rows, comparer: Comparer, keys: Keys, cardinality: Cardinality
+) -> _Trial:
+    shape, keys = records.shape.of(rows), _sampled_keys(keys, comparer, rows)
+    blocking = Blocking(rules.for_training(keys, shape), _searches(comparer, records.shape.records))
+    pairs = all_pairs(blockers(blocking, keys, records, rows))
+    random = random_pairs(shape, pairs)
+    outcomes = comparer(concat([pairs, random]).among(rows))
+    sample = em.Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(random.size, 1))
+    priors = expect(comparer.slots, outcomes[:, pairs.size :])
+    return _Trial(comparer, keys, blocking, sample, priors, em.fit(sample, priors, cardinality))
+
+
+def _describe(trial: _Trial) -> tuple[Weights, ...]:
+    slots, described = trial.comparer.slots, []
     for slot, chances, parents in zip(
-        comparer.slots, estimate.chances, priors.layout.parents, strict=True
+        slots, trial.estimate.chances, trial.priors.layout.parents, strict=True
     ):
         levels = slot.comparison.levels
         by_context = {
@@ -56,69 +82,55 @@ def _describe(estimate: em.Estimate, comparer: Comparer, priors: Priors) -> tupl
                 tuple(level.name for level in levels),
                 tuple(level.agrees for level in levels),
                 by_context,
-                tuple(comparer.slots[parent].name for parent in parents),
+                tuple(slots[parent].name for parent in parents),
             )
         )
     return tuple(described)
 
 
+def _likely(trial: _Trial, least: float) -> tuple[Pairs, Floats]:
+    likely = np.flatnonzero(trial.estimate.probabilities > least)
+    return trial.sample.pairs.take(likely), trial.estimate.probabilities[likely]
+
+
 def train(
     records: Records, comparer: Comparer, keys: Keys, cardinality: Cardinality | None
 ) -> Learned:
-    rows = sample_records(records.shape)
-    shape, full = records.shape.of(rows), records.shape
-    keys = {name: key.take(rows) for name, key in list(keys.items())[: rules.MOST_KEYS]}
-    imagined = rules.imagine(keys, shape.records)
-    generous = rules.cover(
-        keys,
-        shape,
-        shape,
-        imagined,
-        T("gb", 150_000) + T("gb1", 1) * shape.records,
-        T("gprice", 1e4),
-    )
-    trial = Blocking(tuple(generous), _searches(records))
-    pairs = all_pairs(blockers(trial, keys, records, rows))
-    random = random_pairs(shape, pairs)
-    both = concat([pairs, random])
-    outcomes = comparer(Pairs(rows[both.left], rows[both.right]))
-    sample = em.Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(random.size, 1))
-    priors = expect(comparer.slots, outcomes[:, pairs.size :])
-
+    """Learn a model. For a link, a `cardinality` of None is decided from the data."""
+    typical = np.flatnonzero(records.typical)
+    full = records.shape.of(typical)
+    rows = typical[sample_records(full)]
+    shape = records.shape.of(rows)
     first: Cardinality = "many-to-many" if full.right is None else cardinality or "one-to-one"
-    estimate = em.fit(sample, priors, first)
+    if len(comparer.slots) > screening.MOST_COMPARISONS:
+        core = screening.core(comparer)
+        matches = _likely(_try(records, rows, core, keys, first), 0.9)[0]
+        comparer = screening.telling(
+            comparer, core, matches.among(rows), random_pairs(shape, matches).among(rows)
+        )
+    trial = _try(records, rows, comparer, keys, first)
     if cardinality is None and full.right is not None:
-        kept = (shape.left / max(full.left, 1), (shape.right or 0) / max(full.right, 1))
-        cardinality = cardinalities.decide(pairs, estimate.weights, estimate.probabilities, kept)
+        cardinality = cardinalities.decide(trial.sample, trial.estimate, full)
         if cardinality != first:
-            estimate = em.fit(sample, priors, cardinality)
+            trial = replace(trial, estimate=em.fit(trial.sample, trial.priors, cardinality))
 
-    growth = full.pairs / max(shape.pairs, 1)
-    likely = np.flatnonzero(estimate.probabilities > 0.1)
-    found = rules.observe(keys, pairs.take(likely), estimate.probabilities[likely] * growth)
-    imagined = rules.imagine(keys, T("imag", 0.02) * estimate.matches * growth + 20 * growth)
-    examples = rules.Examples(*map(np.concatenate, zip(found, imagined, strict=True)))
-    chosen = rules.cover(keys, shape, full, examples, budget(full), _price(full))
+    growth, estimate = full.pairs / max(shape.pairs, 1), trial.estimate
+    matches, chances = _likely(trial, 0.1)
+    chosen = rules.for_matches(trial.keys, shape, full, matches, chances * growth)
     fit = Fit(
-        _describe(estimate, comparer, priors),
+        _describe(trial),
         estimate.matches * growth,
-        *(estimate.near_misses * growth).tolist(),
+        float(estimate.near_misses[0] * growth),
+        float(estimate.near_misses[1] * growth),
         (full.left, full.right),
         estimate.converged,
         estimate.iterations,
     )
-    return Learned(fit, replace(trial, rules=tuple(chosen)), cardinality or first)
+    return Learned(fit, replace(trial.blocking, rules=chosen), cardinality or first)
 
 
-def _price(shape: Shape) -> float:
-    """The most pairs worth comparing to find one more match. Small jobs can afford to be thorough."""
-    return T("price", 200) + 1e8 / max(shape.records, 1)
-
-
-def reblock(blocking: Blocking, keys: Keys, shape: Shape) -> Blocking:
+def reblock(blocking: Blocking, comparer: Comparer, keys: Keys, shape: Shape) -> Blocking:
     """Choose rules for other records than a model was fitted on, from what the kinds expect."""
     rows = sample_records(shape)
-    keys = {name: key.take(rows) for name, key in list(keys.items())[: rules.MOST_KEYS]}
-    imagined = rules.imagine(keys, shape.records)
-    chosen = rules.cover(keys, shape.of(rows), shape, imagined, budget(shape), _price(shape))
-    return replace(blocking, rules=tuple(chosen))
+    keys = _sampled_keys(keys, comparer, rows)
+    return replace(blocking, rules=rules.for_any_matches(keys, shape.of(rows), shape))

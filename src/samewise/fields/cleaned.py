@@ -1,0 +1,63 @@
+"""One field of all the records, cleaned into its parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from samewise.core.model import Field, Variant
+from samewise.fields.column import Column, absent, coalesce, stack
+from samewise.fields.kind import Kind, Parts
+from samewise.fields.registry import kind_of
+from samewise.fields.source import Source
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """One field of all the records. Variant `v` of record `i` is row `v * records + i`."""
+
+    name: str
+    kind: Kind
+    variants: int
+    parts: Parts
+
+    def filled(self, part: str) -> int:
+        return int((self.parts[part].codes.reshape(self.variants, -1) >= 0).any(axis=0).sum())
+
+
+def _clean_variant(field: Field, variant: Variant, source: Source) -> dict[str, Column]:
+    kind = kind_of(field.kind)
+    parts: dict[str, Column] = {}
+    # A piece with a column of its own is surer than the same piece parsed from the whole.
+    for role, name in sorted(variant.items(), key=lambda item: item[0] == kind.name):
+        column = source.columns[name]
+        for part, values in kind.clean(column.values, role).items():
+            new = column.with_values(values)
+            parts[part] = coalesce(parts[part], new) if part in parts else new
+    if "age" in parts and field.age_in is not None:
+        born = field.age_in - parts["age"].values.cast(pl.Int32)
+        parts["year_by_age"] = parts["age"].with_values(born.cast(pl.String))
+    return parts
+
+
+def clean(field: Field, sources: Sequence[Source]) -> Cleaned:
+    readings = [
+        [
+            _clean_variant(field, variant, source)
+            for variant in (field.right if source.right else field.left)
+            if all(name in source.columns for name in variant.values())
+        ]
+        for source in sources
+    ]
+    kind, variants = kind_of(field.kind), max(1, *map(len, readings))
+    parts = {
+        part: stack(
+            [
+                reading[v][part] if v < len(reading) and part in reading[v] else absent(source.rows)
+                for v in range(variants)
+                for reading, source in zip(readings, sources, strict=True)
+            ]
+        )
+        for part in kind.parts
+    }
+    return Cleaned(field.name, kind, variants, parts)

@@ -1,0 +1,75 @@
+"""Values that are far too common for their field: placeholders, or one entity's many rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from samewise.core.arrays import Bools, Indices, Rows
+from samewise.core.threads import in_parallel
+from samewise.fields.cleaned import Cleaned
+from samewise.fields.column import Column, combine
+
+# Pairs grow with the square of an entity's size, so a larger one would teach the model alone.
+_LARGE_ENTITY = 20
+
+
+def _counts(codes: Indices) -> Rows:
+    return np.bincount(codes + 1, minlength=1)[1:]
+
+
+def _placeholders(codes: Indices, names: Sequence[Indices]) -> Bools:
+    """The rows whose value towers over all others, though they have no name in common."""
+    counts, found = _counts(codes), np.zeros(len(codes), bool)
+    if np.count_nonzero(counts) < 20:
+        return found
+    tenth = np.partition(counts, -10)[-10]
+    for code in np.flatnonzero(counts > max(15, 10 * tenth, 0.01 * counts.sum())):
+        holders = np.flatnonzero(codes == code)
+        commonest = (_counts(name[holders % len(name)]).max(initial=0) for name in names)
+        found[holders] = all(count < 0.3 * len(holders) for count in commonest)
+    return found
+
+
+def _surplus(codes: Indices, names: Sequence[Indices]) -> Bools:
+    """The rows that share their value and their name with too many earlier rows."""
+    rows = np.flatnonzero(np.append(_counts(codes) > _LARGE_ENTITY, False)[codes])
+    # Shifted by one, a missing name is a name like any other.
+    groups = combine(codes[rows], *(name[rows] + 1 for name in names))
+    large = (_counts(groups) > _LARGE_ENTITY)[groups]
+    order = np.argsort(groups[large], kind="stable")
+    rows, groups = rows[large][order], groups[large][order]
+    found = np.zeros(len(codes), bool)
+    found[rows[_LARGE_ENTITY:][groups[_LARGE_ENTITY:] == groups[:-_LARGE_ENTITY]]] = True
+    return found
+
+
+def tame(fields: Sequence[Cleaned], records: int) -> tuple[list[Cleaned], Bools]:
+    """The fields without their placeholders, and which records are not an entity's surplus."""
+    names = [
+        field.parts[comparison.parts[0]].codes[:records]
+        for field in fields
+        for comparison in field.kind.comparisons
+        if comparison.naming
+    ]
+
+    def tame_field(field: Cleaned) -> tuple[Cleaned, Bools]:
+        comparison, surplus = field.kind.comparisons[0], np.zeros(records, bool)
+        if not field.kind.distinctive:
+            return field, surplus
+        codes = combine(*(field.parts[part].codes for part in comparison.parts))
+        if (blank := _placeholders(codes, names)).any():
+            parts = {
+                part: Column(np.where(blank, -1, column.codes), column.values)
+                for part, column in field.parts.items()
+            }
+            field, codes = replace(field, parts=parts), np.where(blank, -1, codes)
+        if names and not comparison.incidental:
+            surplus = _surplus(codes[:records], names[:2])
+        return field, surplus
+
+    tamed = in_parallel(tame_field, fields)
+    typical = np.ones(records, bool)
+    for _, surplus in tamed:
+        typical &= ~surplus
+    return [field for field, _ in tamed], typical

@@ -1,0 +1,81 @@
+"""Blocking by sorting: records with equal keys end up side by side."""
+
+import numpy as np
+
+from samewise.core.arrays import Array, Bools, Hashes, Indices, Rows
+from samewise.kernels.compiling import kernel
+from samewise.kernels.hashing import folded
+
+
+def keyed_rows(keys: Indices, bits: int) -> Hashes:
+    """For each column of `keys` that has no gap, a hash of it above `bits` bits of its position."""
+    words = np.empty(keys.shape[1], np.uint64)
+    return words[: _keyed_rows(keys, np.uint64(bits), words)]
+
+
+def partners(words: Hashes, bits: int, split: int, crowded: int, few: int) -> Indices:
+    """From sorted `keyed_rows`, four rows about the records that share their block.
+
+    They are the record, its block, the place of its first partner, and how many partners follow.
+    With a `split` of 0 or more, only records below it are paired with records from it on.
+    Where a block has more than `crowded` pairs for each record, each gets a `few`, and block 0.
+    """
+    out = np.empty((4, len(words)), np.int32)
+    return out[:, : _partners(words, np.uint64(bits), split, crowded, few, out)]
+
+
+def share_a_block(blocks: Array, rules: int, left: Rows, right: Rows) -> Bools:
+    """Whether each pair of rows of `blocks` agrees in one of the first columns; 0 is no block."""
+    shared = np.empty(len(left), bool)
+    _share_a_block(blocks, rules, left, right, shared)
+    return shared
+
+
+@kernel
+def _keyed_rows(keys: Indices, bits: np.uint64, out: Hashes) -> int:
+    count = 0
+    for row in range(keys.shape[1]):
+        word, signs = np.uint64(0), 0
+        for key in range(keys.shape[0]):
+            word = folded(word, np.uint64(keys[key, row]))
+            signs |= keys[key, row]
+        out[count] = word >> bits << bits | np.uint64(row)
+        count += signs >= 0
+    return count
+
+
+@kernel
+def _partners(
+    words: Hashes, bits: np.uint64, split: int, crowded: int, few: int, out: Indices
+) -> int:
+    count = start = 0
+    while start < len(words):
+        end, key, lefts = start, words[start] >> bits, 0
+        while end < len(words) and words[end] >> bits == key:
+            out[0, count + end - start] = words[end] ^ key << bits
+            lefts += out[0, count + end - start] < split
+            end += 1
+        size, start = end - start, end
+        pairs = size * (size - 1) // 2 if split < 0 else lefts * (size - lefts)
+        if pairs == 0:
+            continue
+        thinned = pairs > crowded * size
+        for place in range(size):
+            first = place + 1 if split < 0 else lefts if place < lefts else size
+            if thinned and place < lefts:
+                # Each left record starts at another of the right ones.
+                first += place % (size - lefts)
+            out[1, count + place] = 0 if thinned else count + 1
+            out[2, count + place] = count + first
+            out[3, count + place] = min(size - first, few if thinned else size)
+        count += size
+    return count
+
+
+@kernel
+def _share_a_block(blocks: Array, rules: int, left: Rows, right: Rows, out: Bools) -> None:
+    for pair in range(len(out)):
+        a, b, shared = left[pair], right[pair], False
+        for rule in range(rules):
+            shared |= (blocks[a, rule] == blocks[b, rule]) & (blocks[a, rule] != 0)
+        out[pair] = shared

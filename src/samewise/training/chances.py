@@ -1,0 +1,133 @@
+"""The M-step: from expected counts of levels in each class to the chances of those levels.
+
+Counts and chances have axes for the comparison, context, level and class. Unlabelled data cannot
+say which class is the matches, so that is said here, by what each class may look like.
+"""
+
+import numpy as np
+
+from samewise.core.arrays import Floats
+from samewise.core.model import CONTEXTS
+from samewise.scoring.fellegi_sunter import (
+    AGREEING,
+    ALONE,
+    DIFFERING,
+    LEVELS,
+    LOOKALIKE,
+    NEIGHBOUR,
+    VETO,
+    M,
+    U,
+)
+from samewise.training.priors import Priors
+
+# How many pairs' worth of belief a first guess gets.
+_BELIEF, _BELIEF_IN_ANCHORS = 20, 50
+# Relatives agree on a first name or a date of birth this often, as juniors and twins do.
+_KINSHIP = 0.02
+
+
+def _smoothed(counts: Floats, prior: Floats, belief: Floats | float = _BELIEF) -> Floats:
+    total = counts + belief * prior
+    return total / total.sum(axis=-1, keepdims=True)
+
+
+def _blend(share: Floats | float, one: Floats, other: Floats) -> Floats:
+    share = np.reshape(share, (-1, *[1] * (one.ndim - 1)))
+    return share * one + (1 - share) * other
+
+
+def _in_order(m: Floats, u: Floats) -> Floats:
+    """Pool neighbouring levels until none weighs more than a better one."""
+    pools: list[tuple[float, float, int]] = []
+    for pool in zip(m.tolist(), u.tolist(), [1] * len(m), strict=True):
+        while pools and pools[-1][0] * pool[1] < pool[0] * pools[-1][1]:
+            last = pools.pop()
+            pool = (last[0] + pool[0], last[1] + pool[1], last[2] + pool[2])
+        pools.append(pool)
+    return u * np.repeat([a / b for a, b, _ in pools], [size for _, _, size in pools])
+
+
+def _matches_and_unrelated(of_m: Floats, of_u: Floats, priors: Priors) -> tuple[Floats, Floats]:
+    # A fifth of a pair at every level: none is rarer than the data could show.
+    pooled_u = _smoothed(of_u[:, ALONE] + of_u[:, DIFFERING] + 0.2 * (priors.u > 0), priors.u)
+    belief = np.where(priors.anchor, _BELIEF_IN_ANCHORS, _BELIEF)[:, None]
+    pooled_m = _smoothed(of_m.sum(axis=1), _blend(priors.trust, priors.m, pooled_u), belief)
+
+    # A comparison with parents has chances for each context, which lean on the pooled ones.
+    m, u = (np.repeat(pooled[:, None], len(CONTEXTS), axis=1) for pooled in (pooled_m, pooled_u))
+    child = priors.follows > 0
+    u[:, AGREEING] = _blend(priors.follows, pooled_m, pooled_u)
+    m[:, DIFFERING] = _blend(priors.follows / 2, pooled_u, pooled_m)
+    m[child], u[child] = _smoothed(of_m[child], m[child]), _smoothed(of_u[child], u[child])
+
+    for row in np.flatnonzero(priors.graded):
+        size = priors.sizes[row]
+        for context in range(len(CONTEXTS) if child[row] else 1):
+            m[row, context, :size] = _in_order(m[row, context, :size], u[row, context, :size])
+    m = np.where(priors.m[:, None] > 0, m, 0)
+    # Plain disagreement is never evidence for a match.
+    u = np.maximum(u, m * (np.arange(LEVELS) == priors.sizes[:, None, None] - 1))
+    # Nor does a level that is hardly ever seen outweigh full agreement.
+    unseen = of_m < 3 + 0.002 * of_m.sum(axis=-1, keepdims=True)
+    return m, np.maximum(u, unseen * m * np.minimum(u[..., :1] / m[..., :1], 0.5))
+
+
+def _sharing(free: Floats, m: Floats, u: Floats, least: Floats | float, priors: Priors) -> Floats:
+    """Near misses that agree as matches do or else by chance, about as often as `free` says.
+
+    Left free, a class wanders off to explain whatever else is odd about unrelated pairs.
+    """
+    agrees = priors.layout.agrees[:, None]
+    of_m, of_free, of_u = ((x * agrees).sum(axis=-1, keepdims=True) for x in (m, free, u))
+    share = (of_free - of_u) / np.maximum(of_m - of_u, 1e-9)
+    share = share.clip(np.reshape(least, (-1, 1, 1)), 1)
+    return share * m + (1 - share) * u
+
+
+def _neighbours(counts: Floats, m: Floats, u: Floats, priors: Priors) -> Floats:
+    chances = _smoothed(counts, _blend(priors.shared, m, u))
+    home = priors.shared >= 0.5
+    chances[home] = _sharing(chances, m, u, priors.shared**2 / 2, priors)[home]
+    chances[priors.anchor] = _blend(_KINSHIP, priors.m[:, None], u)[priors.anchor]
+    return chances
+
+
+def _lookalikes(counts: Floats, m: Floats, u: Floats, priors: Priors) -> Floats:
+    chances = _sharing(_smoothed(counts, _blend(0.1, m, u)), m, u, 0, priors)
+    chances[priors.identifying] = u[priors.identifying]
+    alike = np.arange(LEVELS) < priors.sizes[:, None, None] - 1
+    chances[priors.naming] = _smoothed(counts * alike, _smoothed(u * alike, u, 0))[priors.naming]
+    return chances
+
+
+def maximise(counts: Floats, rareness: Floats, priors: Priors) -> Floats:
+    """The chances that best explain `counts`.
+
+    `rareness` is how many times as rare as the usual value those are on which unrelated pairs
+    agree. Chance agreement is restated for a usual value, which is how the scorer reads it.
+    """
+    counts = counts * (priors.u > 0)[:, None, :, None]
+    m, u = _matches_and_unrelated(counts[..., M], counts[..., U], priors)
+    neighbours = _neighbours(counts[..., NEIGHBOUR], m, u, priors)
+    lookalikes = _lookalikes(counts[..., LOOKALIKE], m, u, priors)
+    scale = np.where(priors.layout.by_value, rareness, 1)
+    neighbours += np.minimum(neighbours, u) * (scale - 1)
+    return np.stack([m, neighbours, lookalikes * scale, u * scale], axis=-1).clip(VETO)
+
+
+def restrain(penalties: Floats, counts: Floats, priors: Priors) -> Floats:
+    """Factors on `m` that keep the matches that disagree on an anchor within an allowance.
+
+    If households or branches flood the match class, disagreeing thus becomes dearer, not cheaper.
+    """
+
+    def from_here_down(values: Floats) -> Floats:
+        return np.cumsum(values[:, ::-1], axis=1)[:, ::-1]
+
+    slips = priors.anchor[:, None] & (from_here_down(1.0 * (priors.m > 8 * priors.u)) == 0)
+    # With a second anchor to hold a match, the first may fail more often.
+    allowed = 0.1 * min(priors.anchor.sum(), 2) ** 2 + 1.5 * from_here_down(priors.m)
+    seen = from_here_down(counts[..., M].sum(axis=1))
+    excess = np.where(slips, seen / (allowed * seen[:, :1] + 3), 0)
+    return np.minimum(penalties / np.maximum.accumulate(excess, axis=1).clip(0.5, 4), 1)

@@ -1,0 +1,39 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+# Kernels run with bounds checks here, and so need a cache apart from that of real runs.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parent.parent / ".pytest_cache" / "numba")
+
+import pytest
+from hypothesis import settings
+
+from samewise.jobs.demo import messy_people
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def people():
+    """A messy table, and who each of its rows is."""
+    return messy_people(3000, seed=1)
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs `samewise` in a folder of its own."""
+
+    def run(*arguments, **environment):
+        return subprocess.run(
+            [sys.executable, "-m", "samewise", *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    return run
