@@ -1,12 +1,12 @@
 """From pairs of records to the outcome of each comparison."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
-from samewise.core.arrays import Bools, Indices, Levels, Rows
+from samewise.core.arrays import Bools, Floats, Indices, Levels, Rows
 from samewise.core.pairs import Pairs
 from samewise.core.protocols import RARITIES, USUAL, Outcomes
 from samewise.core.threads import batches, in_parallel
@@ -14,6 +14,7 @@ from samewise.fields.cleaned import Cleaned
 from samewise.fields.column import combine
 from samewise.fields.kind import Comparison
 from samewise.fields.records import Records
+from samewise.fields.text import similarity
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,14 @@ class Comparer:
     slots: tuple[Slot, ...]
     # For each field, a function from a batch of pairs to the outcomes of its slots, by name.
     by_field: dict[str, Callable[[Rows, Rows], dict[str, Outcomes]]]
+    # How alike pairs of records are as whole texts; None for records that are no texts.
+    likeness: Callable[[Pairs], Floats | None]
 
     def only(self, names: Collection[str]) -> "Comparer":
         slots = tuple(slot for slot in self.slots if slot.name in names)
-        return Comparer(slots, {s.field.name: self.by_field[s.field.name] for s in slots})
+        return Comparer(
+            slots, {s.field.name: self.by_field[s.field.name] for s in slots}, self.likeness
+        )
 
     def __call__(self, pairs: Pairs) -> Outcomes:
         outcomes = np.empty((len(self.slots), pairs.size), np.uint16)
@@ -109,7 +114,17 @@ def _field_comparer(
     return list(slots.values()), best_variant
 
 
+def _likeness(fields: Sequence[Cleaned]) -> Callable[[Pairs], Floats | None]:
+    for field in fields:
+        if field.joined:
+            alike = similarity(field.parts["value"])
+            return lambda pairs: np.nan_to_num(alike(*pairs))
+    return lambda _pairs: None
+
+
 def build_comparer(records: Records) -> Comparer:
-    built = in_parallel(lambda f: _field_comparer(f, records.typical), records.fields)
+    fields = [field for field in records.fields if not field.joined]
+    built = in_parallel(lambda field: _field_comparer(field, records.typical), fields)
     slots = tuple(slot for slots, _ in built for slot in slots)
-    return Comparer(slots, {slots[0].field.name: compare for slots, compare in built if slots})
+    by_field = {slots[0].field.name: compare for slots, compare in built if slots}
+    return Comparer(slots, by_field, _likeness(records.fields))

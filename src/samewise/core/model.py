@@ -6,9 +6,9 @@ from typing import Literal
 FORMAT = 1
 
 Cardinality = Literal["one-to-one", "many-to-one", "one-to-many", "many-to-many"]
-# What a comparison's parents said about the pair: nothing, that it agrees, or that it differs.
-Context = Literal["alone", "agreeing", "differing"]
-CONTEXTS: tuple[Context, ...] = ("alone", "agreeing", "differing")
+# What a comparison's parents said about the pair: nothing, or at best this.
+Context = Literal["alone", "differing", "close", "agreeing"]
+CONTEXTS: tuple[Context, ...] = ("alone", "differing", "close", "agreeing")
 
 # One reading of a field: for each role (`first_name`, `last_name`), the column that plays it.
 Variant = dict[str, str]
@@ -26,6 +26,8 @@ class Field:
     right: tuple[Variant, ...] = ()
     # The year in which an `age` column's ages held.
     age_in: int | None = None
+    # Whether the variants are instead read as one text, in which no word has a fixed column.
+    joined: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -49,8 +51,8 @@ class Weights:
     field: str
     comparison: str
     levels: tuple[str, ...]
-    # For each level, whether it counts as agreement.
-    agrees: tuple[bool, ...]
+    # For each level, what it says about the pair.
+    says: tuple[Context, ...]
     chances: dict[Context, Chances]
     # Comparisons that make this one less of a surprise, as a postcode does its city.
     parents: tuple[str, ...] = ()

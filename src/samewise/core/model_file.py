@@ -28,7 +28,7 @@ def _problem(model: Model) -> str | None:
     for weights in model.fit.weights:
         rows = [row for chances in weights.chances.values() for row in asdict(chances).values()]
         if "alone" not in weights.chances or any(
-            len(row) != len(weights.levels) for row in (*rows, weights.agrees)
+            len(row) != len(weights.levels) for row in (*rows, weights.says)
         ):
             return f"{weights.name!r} does not have a chance for each of its levels"
         if not all(0 <= chance <= 1 for row in rows for chance in row):

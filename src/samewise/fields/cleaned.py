@@ -1,12 +1,12 @@
 """One field of all the records, cleaned into its parts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from samewise.core.model import Field, Variant
-from samewise.fields.column import Column, absent, coalesce, stack
+from samewise.fields.column import Column, absent, coalesce, distinct, stack
 from samewise.fields.kind import Kind, Parts
 from samewise.fields.registry import kind_of
 from samewise.fields.source import Source
@@ -20,6 +20,7 @@ class Cleaned:
     kind: Kind
     variants: int
     parts: Parts
+    joined: bool = False
 
     def filled(self, part: str) -> int:
         return int((self.parts[part].codes.reshape(self.variants, -1) >= 0).any(axis=0).sum())
@@ -40,15 +41,28 @@ def _clean_variant(field: Field, variant: Variant, source: Source) -> dict[str, 
     return parts
 
 
-def clean(field: Field, sources: Sequence[Source]) -> Cleaned:
-    readings = [
-        [
-            _clean_variant(field, variant, source)
-            for variant in (field.right if source.right else field.left)
-            if all(name in source.columns for name in variant.values())
-        ]
-        for source in sources
+def joined(columns: Sequence[Column], rows: int) -> Column:
+    """Each row's cells as one text."""
+    cells = [replace(column, values=column.values.str.head(200)).cells() for column in columns]
+    nothing = pl.repeat("", rows, eager=True)
+    text = pl.select(pl.concat_str(nothing, *cells, separator=" ", ignore_nulls=True))
+    return distinct(text.to_series())
+
+
+def _readings(field: Field, source: Source) -> list[dict[str, Column]]:
+    variants = [
+        variant
+        for variant in (field.right if source.right else field.left)
+        if all(name in source.columns for name in variant.values())
     ]
+    if field.joined:
+        text = joined([source.columns[n] for v in variants for n in v.values()], source.rows)
+        variants, source = [{field.kind: ""}], replace(source, columns={"": text})
+    return [_clean_variant(field, variant, source) for variant in variants]
+
+
+def clean(field: Field, sources: Sequence[Source]) -> Cleaned:
+    readings = [_readings(field, source) for source in sources]
     kind, variants = kind_of(field.kind), max(1, *map(len, readings))
     parts = {
         part: stack(
@@ -60,4 +74,4 @@ def clean(field: Field, sources: Sequence[Source]) -> Cleaned:
         )
         for part in kind.parts
     }
-    return Cleaned(field.name, kind, variants, parts)
+    return Cleaned(field.name, kind, variants, parts, field.joined)

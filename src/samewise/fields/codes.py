@@ -1,4 +1,4 @@
-"""What identifiers, phone numbers and postcodes have in common: they agree, or nearly, or not."""
+"""What identifiers and phone numbers have in common: they agree, or nearly, or not."""
 
 from samewise.core.arrays import Levels, Rows
 from samewise.fields.kind import Compare, Parts, ladder, speller

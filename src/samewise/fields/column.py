@@ -34,6 +34,9 @@ class Column:
     def map(self, change: Callable[[pl.Series], pl.Series]) -> "Column":
         return self.with_values(change(self.values))
 
+    def cells(self) -> pl.Series:
+        return self.values.gather(pl.Series(self.codes).replace(-1, None))
+
     def numbers(self) -> Floats:
         return self.spread(self.values.cast(pl.Float64).to_numpy(), np.nan)
 

@@ -65,6 +65,7 @@ def _comparer(parts: Parts) -> Compare:
         for name in ("year", "month", "day", "year_by_age")
     )
     full = (year > 0) & (month > 0) & (day > 0)
+    no_days = not (day.any() or guessed.any())
     # A row for each record, so that one read from memory fetches all of its date.
     dates = np.column_stack([np.where(year > 0, year, guessed), month, day, year == 0])
     elapsed = np.where(full, calendar.day_numbers(year, month, day), np.nan).astype(np.float32)
@@ -83,7 +84,7 @@ def _comparer(parts: Parts) -> Compare:
         fits = (years <= (by_age | by_age2)) & (same_month | (m == 0) | (m2 == 0))
         return [
             ladder(
-                both_full & same_year & same_month & same_day,
+                (same_year & both_full & same_month & same_day) | (fits & no_days),
                 days <= 2,
                 days <= 6,
                 swapped | (one_part & one_digit),

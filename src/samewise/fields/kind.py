@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Bools, Indices, Levels, Rows
+from samewise.core.model import Context
 from samewise.core.protocols import MISSING
 from samewise.fields.column import Column, combine
 from samewise.fields.glimpse import Glimpse
@@ -36,6 +37,10 @@ class Level:
     # Whether it counts as agreement, which weighs more when the value is rare.
     agrees: bool = False
 
+    @property
+    def says(self) -> Context:
+        return "agreeing" if self.agrees else "close" if self.m > 1.5 * self.u else "differing"
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -54,6 +59,8 @@ class Comparison:
     follows: Mapping[str, float] = field(default_factory=dict)
     # Whether the levels are steps on one scale, so that a better one never weighs less.
     graded: bool = False
+    # The levels' `m` for values of many words, which have more ways to differ.
+    wordy: tuple[float, ...] = ()
     # Whether it says little about identity until the data shows otherwise.
     incidental: bool = False
 

@@ -4,12 +4,15 @@ import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Levels, Rows
-from samewise.fields.cleaning import blank, fold, is_placeholder
+from samewise.fields.cleaning import blank, fold, is_placeholder, words
+from samewise.fields.column import Column, encode
 from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import Compare, Comparison, Key, Kind, Level, Parts, ladder, whole
+from samewise.fields.person import is_name_shaped
 from samewise.fields.text import similarity
 from samewise.kernels.vectors import WORDS
 
+OWNER = "list_owner"
 _SEPARATORS = r"\s*(?:[;|]|\*\*)\s*"
 _CUTS = (0.999, 0.7, 0.5, 0.3, 0.15, 0.001)
 
@@ -18,12 +21,18 @@ def _recognise(column: Glimpse) -> dict[str, float]:
     short_items = column.share(r"[^;|*]{60}") < 0.2
     if column.share(rf"\w{_SEPARATORS}\w") > 0.25 and short_items:
         return {"list": 0.89}
-    named = column.named("tags|keywords|(co ?)?authors|categories|genres|skills|members|list")
+    items = words(column.values.str.split(",").explode())
+    people = share(is_name_shaped(items)) > 0.8 and share(items.str.count_matches(" ") > 2) < 0.1
+    named = people or column.named(
+        "tags|keywords|(co ?)?authors|categories|genres|skills|members|list"
+    )
     return {"list": 0.89} if named and column.share(",") > 0.25 else {}
 
 
-def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
+def _clean(values: pl.Series, role: str) -> dict[str, pl.Series]:
     text = fold(values)
+    if role == OWNER:
+        return {"owner": text.str.replace_all(r"\W+", "")}
     # Commas separate items only in a column that has no plainer separator.
     separator = _SEPARATORS if share(text.str.contains(_SEPARATORS)) > 0.05 else ","
     items = text.str.replace_all(separator, ";").str.replace_all(r"[^\w;]+", "").str.split(";")
@@ -33,8 +42,16 @@ def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
     return {"value": lists["item"].list.join(" ")}
 
 
+def _without_owner(parts: Parts) -> Column:
+    """An author is among their own paper's authors, which says nothing about who they are."""
+    if not len(parts["owner"].values):
+        return parts["value"]
+    items, owner = parts["value"].cells().str.split(" "), parts["owner"].cells().fill_null("")
+    return encode(items.list.set_difference(owner.str.split(" ")).list.sort().list.join(" "))
+
+
 def _comparer(parts: Parts) -> Compare:
-    overlap = similarity(parts["value"], WORDS)
+    overlap = similarity(_without_owner(parts), WORDS)
 
     def compare(left: Rows, right: Rows) -> list[Levels]:
         value = overlap(left, right)
@@ -45,6 +62,8 @@ def _comparer(parts: Parts) -> Compare:
 
 LIST = Kind(
     name="list",
+    pieces=(OWNER,),
+    parts=("value", "owner"),
     recognise=_recognise,
     clean=_clean,
     comparer=_comparer,

@@ -77,7 +77,7 @@ ORGANIZATION = Kind(
     clean=clean,
     comparer=text.comparer,
     comparisons=(
-        Comparison("name", text.LEVELS, graded=True, anchor=True, naming=True),
+        Comparison("name", text.LEVELS, graded=True, wordy=text.WORDY, anchor=True, naming=True),
         text.CODES,
     ),
     keys=text.KEYS,

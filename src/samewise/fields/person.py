@@ -92,8 +92,10 @@ def _recognise(column: Glimpse) -> dict[str, float]:
     parts = _split(_tidy(column.values))
     known = share(is_given_name(parts["given"]) | is_given_name(parts["family"]))
     # Places and shops bear given names too, but they repeat their words more than people do.
-    plausible = column.named(NAME_HEADER) and shaped > 0.9 and column.word_count < 3.2
-    plausible &= column.variety > 0.05
+    plausible = (
+        (column.named(NAME_HEADER) or known > 0.2) and shaped > 0.9 and column.word_count < 3.2
+    )
+    plausible &= column.variety > 0.05 or column.distinct > 50
     if known > 0.4 or column.named(_PERSON_HEADER) or plausible:
         scores["person_name"] = 0.85 if known > 0.4 else 0.72
     return scores

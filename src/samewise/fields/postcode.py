@@ -2,10 +2,21 @@
 
 import polars as pl
 
-from samewise.fields import codes
+from samewise.core.arrays import Levels, Rows
 from samewise.fields.cleaning import fold, squash, without_filler
 from samewise.fields.glimpse import Glimpse
-from samewise.fields.kind import Comparison, Key, Kind, Level, whole
+from samewise.fields.kind import (
+    Compare,
+    Comparison,
+    Key,
+    Kind,
+    Level,
+    Parts,
+    ladder,
+    speller,
+    whole,
+)
+from samewise.kernels.spelling import ABSENT, CONTAINED, SAME, TYPO
 
 _HEADER = r"zip\w*|post ?code|postal\w*|plz|postleitzahl|cp|cep|cap|pin ?code"
 # The United States, Britain, Canada and the Netherlands.
@@ -30,19 +41,31 @@ def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
     }
 
 
+def _comparer(parts: Parts) -> Compare:
+    spell = speller(parts["value"], words=False)
+    districts = parts["value"].map(lambda codes: codes.str.head(-2)).codes
+
+    def compare(left: Rows, right: Rows) -> list[Levels]:
+        grade, district = spell(left, right), districts[left]
+        near = (grade == CONTAINED) | ((district == districts[right]) & (district >= 0))
+        return [ladder(grade == SAME, grade == TYPO, near, missing=grade == ABSENT)]
+
+    return compare
+
+
 POSTCODE = Kind(
     name="postcode",
     recognise=_recognise,
     clean=_clean,
-    comparer=codes.comparer,
+    comparer=_comparer,
     comparisons=(
         Comparison(
             "postcode",
             (
                 Level("same", 0.8, 5e-3, agrees=True),
                 Level("one typo", 0.05, 0.02),
-                Level("cut short", 0.01, 1e-3),
-                Level("different", 0.14, 0.975),
+                Level("same district", 0.03, 0.015),
+                Level("different", 0.12, 0.96),
             ),
             shared=0.85,
             follows={"address": 0.8, "distance": 0.8},

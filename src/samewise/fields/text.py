@@ -30,6 +30,7 @@ LEVELS = (
     ),
     Level("different", 0.01, 0.93),
 )
+WORDY = (0.04, 0.03, 0.07, 0.11, 0.15, 0.22, 0.18, 0.1, 0.06, 0.02, 0.02)
 KEYS = (Key("whole", whole("value"), 0.5), Key("start", piece("value", 0, 6), 0.7))
 
 
@@ -51,10 +52,18 @@ def grader(column: Column) -> Callable[[Rows, Rows], Levels]:
     return grade
 
 
+def _closed_up(text: pl.Series) -> pl.Series:
+    """CDP-CX355 is also written CDPCX355."""
+    return text.str.replace_all(r"(?-u:\b)[-./](?-u:\b)", "")
+
+
 def codes_in(text: pl.Series) -> pl.Series:
     """The words of folded text that hold a digit: model numbers, sizes, versions and years."""
-    joined = text.str.replace_all(r"\.0+\b", "").str.replace_all(r"\b[-./]\b", "")
-    return joined.str.extract_all(r"[a-z]*\d[a-z0-9]*").list.join(" ")
+    return (
+        _closed_up(text.str.replace_all(r"\.0+(?-u:\b)", ""))
+        .str.extract_all(r"[a-z]*\d[a-z0-9]*")
+        .list.join(" ")
+    )
 
 
 def code_grader(column: Column) -> Callable[[Rows, Rows], Levels]:
@@ -80,8 +89,8 @@ CODES = Comparison(
     "numbers in the text",
     (
         Level("none conflicts", 0.75, 0.01, agrees=True),
-        Level("the main ones agree", 0.1, 1e-3),
-        Level("similar", 0.05, 1e-3),
+        Level("the main ones agree", 0.1, 0.013),
+        Level("similar", 0.05, 7e-3),
         Level("some agree", 0.05, 0.02),
         Level("different", 0.05, 0.97),
     ),
@@ -96,7 +105,7 @@ def _recognise(column: Glimpse) -> dict[str, float]:
 
 def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
     text = fold(values.str.head(_LONGEST))
-    return {"value": words(text), "codes": codes_in(text)}
+    return {"value": words(_closed_up(text)), "codes": codes_in(text)}
 
 
 def comparer(parts: Parts) -> Compare:
@@ -110,7 +119,7 @@ TEXT = Kind(
     recognise=_recognise,
     clean=_clean,
     comparer=comparer,
-    comparisons=(Comparison("text", LEVELS, graded=True, shared=0.1), CODES),
+    comparisons=(Comparison("text", LEVELS, graded=True, wordy=WORDY, shared=0.1), CODES),
     keys=KEYS,
     search="value",
 )

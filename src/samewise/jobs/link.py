@@ -16,7 +16,7 @@ from samewise.jobs.inputs import Input, free_name, paths_among
 from samewise.jobs.options import Names, Options, PathLike, Same, names, one_of, same_columns
 from samewise.jobs.result import Outputs, Result, summarise
 from samewise.resolving.assignment import assign, best_for_each
-from samewise.resolving.competition import settle
+from samewise.resolving.competition import rank_rivals, settle
 from samewise.tables import TableLike
 
 # Two equal rivals have a probability a hair under one half each, and one of them is the link.
@@ -67,7 +67,10 @@ def link(
     run = pipeline.run([left, right], options, clock, link=True, cardinality=chosen)
     with clock.stage("resolve"):
         pairs, inputs = run.scored.pairs, run.inputs
-        chances = settle(pairs, run.scored.weights, run.model.cardinality).round(_DIGITS)
+        weights = run.scored.weights
+        if run.model.cardinality != "many-to-many" and any(f.joined for f in run.model.fields):
+            weights = rank_rivals(pairs, weights, run.comparer.likeness(pairs))
+        chances = settle(pairs, weights, run.model.cardinality).round(_DIGITS)
         linked = chances >= run.model.threshold
         linked[linked] = assign(pairs.take(linked), chances[linked], run.model.cardinality)
         rows = run.records.rows

@@ -44,7 +44,13 @@ def _fitted(prepared: Prepared, link: bool, cardinality: Cardinality | None) -> 
         )
     learned = train(prepared.records, prepared.comparer, prepared.keys, cardinality)
     kept = {weights.field for weights in learned.fit.weights}
-    dropped = [c for field in prepared.fields if field.name not in kept for c in field.columns]
+    kept |= {field.name for field in prepared.fields if field.joined and learned.ranked}
+    dropped = [
+        c
+        for field in prepared.fields
+        if field.name not in kept and not field.joined
+        for c in field.columns
+    ]
     return Model(
         "link" if link else "dedupe",
         tuple(field for field in prepared.fields if field.name in kept),

@@ -17,6 +17,8 @@ Judge = Callable[[Pairs], tuple[Floats, Floats]]
 # pairs of their records, so that the work is linear however large a component is.
 _GROUP, _SAMPLE = 48, 12
 _VETOED = 150
+# Pairs in a true entity often lack evidence, so the mean may fall a little short of the threshold.
+_LENIENCE = 0.8
 
 
 def votes(chances: Floats, against: Floats) -> Floats:
@@ -25,7 +27,7 @@ def votes(chances: Floats, against: Floats) -> Floats:
     A pair that is unlikely only for want of evidence says little. One that conflicts says more
     than a link does, so it breaks a chain; and a veto outvotes any number of links.
     """
-    counts = chances + (1 - chances) * np.clip(against / 8, 0.2, 1.5)
+    counts = chances + (1 - chances) * np.clip((against - 3) / 6, 0.05, 2)
     return np.where(against > _VETOED, 1e30, counts)
 
 
@@ -68,12 +70,12 @@ def _merge_in_groups(clusters: Rows, groups: Rows, judge: Judge, least: float) -
 
     totals, votes = map(np.concatenate, zip(*in_parallel(ask, batches(inside.size)), strict=True))
     merged = np.arange(len(clusters))
-    merged[nodes] = nodes[agglomerate(widths, totals, votes, least)]
+    merged[nodes] = nodes[agglomerate(widths, totals, votes, _LENIENCE * least)]
     return merged[clusters]
 
 
 def average_linkage(records: int, links: Pairs, judge: Judge, least: float) -> Rows:
-    """Merge clusters, best first, while the mean probability between them is at least `least`.
+    """Merge clusters, best first, while the mean probability between them is nearly `least`.
 
     `links` are the pairs above the threshold, strongest first. `judge` scores the other pairs of a
     component too, so a chain is broken even where blocking never compared its ends.

@@ -2,11 +2,32 @@
 
 import numpy as np
 
-from samewise.core.arrays import Floats
+from samewise.core.arrays import Floats, Rows
 from samewise.core.model import Cardinality
 from samewise.core.pairs import Pairs
 from samewise.kernels.graphs import connect, sum_of_others
 from samewise.kernels.matchings import refine
+
+# Among rivals, the bits between sharing no text and sharing all of it.
+_LIKENESS_BITS = 60
+
+
+def _pooled(records: Rows, bits: Floats) -> Floats:
+    """For each pair, the bits of the summed odds of all its record's pairs."""
+    odds = np.exp2(bits.clip(-400, 400))
+    return np.log2(np.bincount(records, odds)[records])
+
+
+def rank_rivals(pairs: Pairs, weights: Floats, likeness: Floats | None) -> Floats:
+    """Share each record's odds out anew, in favour of the candidates most like it.
+
+    Levels say well whether a record has a partner, but are too coarse to say which of a product
+    family it is. No record gains odds here, so likeness alone never makes a link.
+    """
+    if likeness is None:
+        return weights
+    ranks = weights / 2 + _LIKENESS_BITS * likeness
+    return ranks + np.minimum(*(_pooled(ends, weights) - _pooled(ends, ranks) for ends in pairs))
 
 
 def compete(pairs: Pairs, weights: Floats, cardinality: Cardinality, rounds: int = 20) -> Floats:

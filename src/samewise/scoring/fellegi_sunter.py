@@ -16,7 +16,7 @@ from samewise.core.protocols import MISSING, RARITIES, USUAL, Outcomes
 from samewise.kernels.lookups import add_up
 
 M, NEIGHBOUR, LOOKALIKE, U = range(4)
-ALONE, AGREEING, DIFFERING = range(3)
+ALONE, DIFFERING, CLOSE, AGREEING = range(4)
 LEVELS = MISSING + 1
 # A cell is an outcome in a context.
 CELLS = len(CONTEXTS) * LEVELS * RARITIES
@@ -27,9 +27,13 @@ VETO = 2.0**-200
 class Layout:
     """How the comparisons bear on each other."""
 
-    # For each comparison and level, whether it counts as agreement.
-    agrees: Bools
+    # For each comparison and level, the context that it gives to the comparison's children.
+    says: Array
     parents: tuple[tuple[int, ...], ...]
+
+    @property
+    def agrees(self) -> Bools:
+        return self.says == AGREEING
 
     @property
     def by_value(self) -> Bools:
@@ -38,16 +42,14 @@ class Layout:
 
     def cells(self, outcomes: Outcomes) -> Outcomes:
         cells = outcomes.copy()
-        # As bits, any agreement (3) outranks any difference (1).
-        says = np.repeat(np.where(self.agrees, 3, np.arange(LEVELS) < MISSING), RARITIES, axis=1)
+        offsets = np.repeat(self.says.astype(np.uint16) * (LEVELS * RARITIES), RARITIES, axis=1)
         said = {
-            parent: says[parent].astype(np.uint8).take(outcomes[parent])
+            parent: offsets[parent].take(outcomes[parent])
             for parent in {parent for parents in self.parents for parent in parents}
         }
-        offsets = np.array([ALONE, DIFFERING, 0, AGREEING], np.uint16) * (LEVELS * RARITIES)
         for row, parents in zip(cells, self.parents, strict=True):
             if parents:
-                row += offsets.take(np.bitwise_or.reduce([said[parent] for parent in parents]))
+                row += np.maximum.reduce([said[parent] for parent in parents])
         return cells
 
     def tables(self, chances: Floats) -> Floats:
@@ -69,12 +71,12 @@ class Layout:
 
 
 def layout_of(weights: Sequence[Weights]) -> Layout:
-    agrees = np.zeros((len(weights), LEVELS), bool)
-    for row, one in zip(agrees, weights, strict=True):
-        row[: len(one.agrees)] = one.agrees
+    says = np.full((len(weights), LEVELS), ALONE)
+    for row, one in zip(says, weights, strict=True):
+        row[: len(one.says)] = [CONTEXTS.index(said) for said in one.says]
     places = {one.name: place for place, one in enumerate(weights)}
     parents = (tuple(places[name] for name in one.parents if name in places) for one in weights)
-    return Layout(agrees, tuple(parents))
+    return Layout(says, tuple(parents))
 
 
 def prior_odds(matches: float, shape: Shape, cardinality: Cardinality) -> float:

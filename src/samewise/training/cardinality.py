@@ -6,10 +6,13 @@ from samewise.core.arrays import Floats, Rows
 from samewise.core.model import Cardinality
 from samewise.core.pairs import Shape
 from samewise.resolving.assignment import best_for_each
-from samewise.training.em import Estimate, Sample
+from samewise.training.em import Estimate
+from samewise.training.sampling import Sample
 
 # A table repeats its entities when more than this share of the links have a second, as good.
 _REPEATS = 0.05
+# With only words to go on, such a second is more often of the same family than the same thing.
+_REPEATS_IN_TEXT = 0.5
 
 
 def _second_partners(own: Rows, other: Rows, weights: Floats, probabilities: Floats) -> float:
@@ -27,13 +30,14 @@ def _second_partners(own: Rows, other: Rows, weights: Floats, probabilities: Flo
     return 2 * float((spare & linked & convincing & (elsewhere < 0.5)).sum()) / len(best)
 
 
-def decide(sample: Sample, estimate: Estimate, full: Shape) -> Cardinality:
+def decide(sample: Sample, estimate: Estimate, full: Shape, *, only_text: bool) -> Cardinality:
     """Judge from a one-to-one fit on a sample of a job."""
     left, right = sample.pairs
     found = estimate.weights, estimate.probabilities
     # A second partner shows only if it was sampled too.
     lefts = _second_partners(right, left, *found) * full.left / max(sample.shape.left, 1)
     rights = _second_partners(left, right, *found) * (full.right or 0) / (sample.shape.right or 1)
-    if lefts > _REPEATS:
-        return "many-to-many" if rights > _REPEATS else "many-to-one"
-    return "one-to-many" if rights > _REPEATS else "one-to-one"
+    least = _REPEATS_IN_TEXT if only_text else _REPEATS
+    if lefts > least:
+        return "many-to-many" if rights > least else "many-to-one"
+    return "one-to-many" if rights > least else "one-to-one"

@@ -6,11 +6,11 @@ say which class is the matches, so that is said here, by what each class may loo
 
 import numpy as np
 
-from samewise.core.arrays import Floats
+from samewise.core.arrays import Bools, Floats
 from samewise.core.model import CONTEXTS
 from samewise.scoring.fellegi_sunter import (
     AGREEING,
-    ALONE,
+    CLOSE,
     DIFFERING,
     LEVELS,
     LOOKALIKE,
@@ -25,6 +25,8 @@ from samewise.training.priors import Priors
 _BELIEF, _BELIEF_IN_ANCHORS = 20, 50
 # Relatives agree on a first name or a date of birth this often, as juniors and twins do.
 _KINSHIP = 0.02
+# Matches may differ on a mark this often; and no penalty is more than 12 bits.
+_MARK_SLIPS, _HARSHEST = 0.12, 2.0**-12
 
 
 def _smoothed(counts: Floats, prior: Floats, belief: Floats | float = _BELIEF) -> Floats:
@@ -48,9 +50,11 @@ def _in_order(m: Floats, u: Floats) -> Floats:
     return u * np.repeat([a / b for a, b, _ in pools], [size for _, _, size in pools])
 
 
-def _matches_and_unrelated(of_m: Floats, of_u: Floats, priors: Priors) -> tuple[Floats, Floats]:
+def _matches_and_unrelated(
+    of_m: Floats, of_u: Floats, rareness: Floats, priors: Priors
+) -> tuple[Floats, Floats]:
     # A fifth of a pair at every level: none is rarer than the data could show.
-    pooled_u = _smoothed(of_u[:, ALONE] + of_u[:, DIFFERING] + 0.2 * (priors.u > 0), priors.u)
+    pooled_u = _smoothed(of_u[:, :AGREEING].sum(axis=1) + 0.2 * (priors.u > 0), priors.u)
     belief = np.where(priors.anchor, _BELIEF_IN_ANCHORS, _BELIEF)[:, None]
     pooled_m = _smoothed(of_m.sum(axis=1), _blend(priors.trust, priors.m, pooled_u), belief)
 
@@ -58,6 +62,7 @@ def _matches_and_unrelated(of_m: Floats, of_u: Floats, priors: Priors) -> tuple[
     m, u = (np.repeat(pooled[:, None], len(CONTEXTS), axis=1) for pooled in (pooled_m, pooled_u))
     child = priors.follows > 0
     u[:, AGREEING] = _blend(priors.follows, pooled_m, pooled_u)
+    u[:, CLOSE] = _blend(priors.follows / 2, pooled_m, pooled_u)
     m[:, DIFFERING] = _blend(priors.follows / 2, pooled_u, pooled_m)
     m[child], u[child] = _smoothed(of_m[child], m[child]), _smoothed(of_u[child], u[child])
 
@@ -68,12 +73,17 @@ def _matches_and_unrelated(of_m: Floats, of_u: Floats, priors: Priors) -> tuple[
     m = np.where(priors.m[:, None] > 0, m, 0)
     # Plain disagreement is never evidence for a match.
     u = np.maximum(u, m * (np.arange(LEVELS) == priors.sizes[:, None, None] - 1))
-    # Nor does a level that is hardly ever seen outweigh full agreement.
-    unseen = of_m < 3 + 0.002 * of_m.sum(axis=-1, keepdims=True)
-    return m, np.maximum(u, unseen * m * np.minimum(u[..., :1] / m[..., :1], 0.5))
+    # Nor does a lesser level outweigh full agreement, unless the data plainly shows it: the two
+    # ends of a payment may always be a day apart.
+    seen = of_m > 3 + 0.002 * of_m.sum(axis=-1, keepdims=True)
+    capped = ~(seen & priors.incidental[:, None, None])
+    best = u[..., :1] / m[..., :1] * rareness[..., :1] / rareness
+    return m, np.maximum(u, capped * m * np.minimum(best, 0.5))
 
 
-def _sharing(free: Floats, m: Floats, u: Floats, least: Floats | float, priors: Priors) -> Floats:
+def _sharing(
+    free: Floats, m: Floats, u: Floats, bounds: tuple[Floats | float, float], priors: Priors
+) -> Floats:
     """Near misses that agree as matches do or else by chance, about as often as `free` says.
 
     Left free, a class wanders off to explain whatever else is odd about unrelated pairs.
@@ -81,23 +91,29 @@ def _sharing(free: Floats, m: Floats, u: Floats, least: Floats | float, priors: 
     agrees = priors.layout.agrees[:, None]
     of_m, of_free, of_u = ((x * agrees).sum(axis=-1, keepdims=True) for x in (m, free, u))
     share = (of_free - of_u) / np.maximum(of_m - of_u, 1e-9)
-    share = share.clip(np.reshape(least, (-1, 1, 1)), 1)
+    share = share.clip(*(np.reshape(bound, (-1, 1, 1)) for bound in bounds))
     return share * m + (1 - share) * u
 
 
 def _neighbours(counts: Floats, m: Floats, u: Floats, priors: Priors) -> Floats:
     chances = _smoothed(counts, _blend(priors.shared, m, u))
     home = priors.shared >= 0.5
-    chances[home] = _sharing(chances, m, u, priors.shared**2 / 2, priors)[home]
+    chances[home] = _sharing(chances, m, u, (priors.shared**2 / 2, 1), priors)[home]
     chances[priors.anchor] = _blend(_KINSHIP, priors.m[:, None], u)[priors.anchor]
     return chances
 
 
 def _lookalikes(counts: Floats, m: Floats, u: Floats, priors: Priors) -> Floats:
-    chances = _sharing(_smoothed(counts, _blend(0.1, m, u)), m, u, 0, priors)
+    chances = _sharing(_smoothed(counts, _blend(0.1, m, u)), m, u, (0, 0.7), priors)
     chances[priors.identifying] = u[priors.identifying]
     alike = np.arange(LEVELS) < priors.sizes[:, None, None] - 1
-    chances[priors.naming] = _smoothed(counts * alike, _smoothed(u * alike, u, 0))[priors.naming]
+    if not priors.identifying.any():
+        # Nothing else would tell them from matches.
+        alike = alike & ~priors.layout.agrees[:, None]
+    # Some are a chain's branches, with the very name; the rest resemble each other by chance.
+    names, alike = priors.naming, alike[priors.naming]
+    guess = _blend(0.4, priors.m[names, None], _smoothed(u[names] * alike, u[names], 0)) * alike
+    chances[names] = _smoothed(counts[names] * alike, _smoothed(guess, guess, 0), 200)
     return chances
 
 
@@ -108,15 +124,15 @@ def maximise(counts: Floats, rareness: Floats, priors: Priors) -> Floats:
     agree. Chance agreement is restated for a usual value, which is how the scorer reads it.
     """
     counts = counts * (priors.u > 0)[:, None, :, None]
-    m, u = _matches_and_unrelated(counts[..., M], counts[..., U], priors)
+    scale = np.where(priors.layout.by_value, rareness, 1)
+    m, u = _matches_and_unrelated(counts[..., M], counts[..., U], scale, priors)
     neighbours = _neighbours(counts[..., NEIGHBOUR], m, u, priors)
     lookalikes = _lookalikes(counts[..., LOOKALIKE], m, u, priors)
-    scale = np.where(priors.layout.by_value, rareness, 1)
     neighbours += np.minimum(neighbours, u) * (scale - 1)
     return np.stack([m, neighbours, lookalikes * scale, u * scale], axis=-1).clip(VETO)
 
 
-def restrain(penalties: Floats, counts: Floats, priors: Priors) -> Floats:
+def restrain(penalties: Floats, counts: Floats, priors: Priors, held: Bools) -> Floats:
     """Factors on `m` that keep the matches that disagree on an anchor within an allowance.
 
     If households or branches flood the match class, disagreeing thus becomes dearer, not cheaper.
@@ -125,9 +141,12 @@ def restrain(penalties: Floats, counts: Floats, priors: Priors) -> Floats:
     def from_here_down(values: Floats) -> Floats:
         return np.cumsum(values[:, ::-1], axis=1)[:, ::-1]
 
-    slips = priors.anchor[:, None] & (from_here_down(1.0 * (priors.m > 8 * priors.u)) == 0)
+    slips = held[:, None] & (from_here_down(1.0 * (priors.m > 8 * priors.u)) == 0)
     # With a second anchor to hold a match, the first may fail more often.
     allowed = 0.1 * min(priors.anchor.sum(), 2) ** 2 + 1.5 * from_here_down(priors.m)
-    seen = from_here_down(counts[..., M].sum(axis=1))
+    allowed[~priors.anchor] = _MARK_SLIPS
+    seen = from_here_down(counts[..., M].sum(axis=1) * (priors.u > 0))
     excess = np.where(slips, seen / (allowed * seen[:, :1] + 3), 0)
-    return np.minimum(penalties / np.maximum.accumulate(excess, axis=1).clip(0.5, 4), 1)
+    return np.minimum(penalties / np.maximum.accumulate(excess, axis=1).clip(0.5, 4), 1).clip(
+        _HARSHEST
+    )

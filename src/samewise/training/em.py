@@ -10,11 +10,10 @@ import numpy as np
 
 from samewise.core.arrays import Floats, Indices
 from samewise.core.model import CONTEXTS, Cardinality
-from samewise.core.pairs import Pairs, Shape
 from samewise.core.protocols import RARITIES, USUAL, Outcomes
 from samewise.kernels.hashing import factorize, mix
 from samewise.kernels.lookups import tally
-from samewise.resolving.competition import compete
+from samewise.resolving.competition import compete, rank_rivals
 from samewise.scoring.fellegi_sunter import (
     CELLS,
     LEVELS,
@@ -29,6 +28,7 @@ from samewise.scoring.fellegi_sunter import (
 )
 from samewise.training.chances import maximise, restrain
 from samewise.training.priors import Priors
+from samewise.training.sampling import Sample
 
 MOST_ITERATIONS = 200
 # Fitting stops when less than this share of the matches changed sides in one iteration.
@@ -37,18 +37,6 @@ _SETTLED = 1e-3
 _HOPELESS = -14
 # A random pair that stands for more than this many is too lucky a draw to pass for them all.
 _HEAVY = 200
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Compared pairs that stand for all the pairs of a job."""
-
-    shape: Shape
-    # The candidates, which come first in `outcomes`. Random pairs follow.
-    pairs: Pairs
-    outcomes: Outcomes
-    # How many pairs each random one stands for.
-    random_weight: float
 
 
 @dataclass(frozen=True)
@@ -72,10 +60,19 @@ def _count(cells: Outcomes, shares: Floats) -> tuple[Floats, Floats]:
     return counts, (rareness + 5) / (counts[..., U] + 5)
 
 
-def _first_guess(seen: Floats, priors: Priors, shape: Shape) -> Floats:
+def _from_best_levels(seen: Floats, priors: Priors) -> float:
+    """How many matches there are, if they reach the first comparison's best levels as expected."""
+    best = np.logical_and.accumulate(priors.u[0] <= 1.5e-4) | (np.arange(LEVELS) == 0)
+    counts = seen[0].sum(axis=0)
+    return float(
+        max((counts - counts.sum() * priors.u[0])[best].sum(), 0.1) / priors.m[0, best].sum()
+    )
+
+
+def _first_guess(seen: Floats, priors: Priors, most: float) -> Floats:
     """Counts of unrelated pairs, if agreement that is no commoner than matches comes from them."""
     expected = priors.u[:, None] * seen.sum(axis=-1, keepdims=True)
-    beyond_matches = seen - 2 * shape.records * priors.m[:, None]
+    beyond_matches = seen - most * priors.m[:, None]
     counts = np.zeros((*seen.shape, 4))
     counts[..., U] = np.maximum(np.maximum(beyond_matches, 0.05 * seen), np.minimum(seen, expected))
     return counts
@@ -106,7 +103,10 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
         weights, probabilities = weights[patterns], match[patterns]
         if cardinality != "many-to-many":
             live = np.flatnonzero(weights > _HOPELESS)
-            probabilities[live] = compete(sample.pairs.take(live), weights[live], cardinality, 4)
+            rivals = sample.pairs.take(live)
+            if sample.likeness is not None:
+                weights[live] = rank_rivals(rivals, weights[live], sample.likeness[live])
+            probabilities[live] = compete(rivals, weights[live], cardinality, 4)
             match = np.bincount(patterns, probabilities, len(firsts)) / repeats
         shares = np.empty((4, len(firsts)))
         shares[M] = stands_for * match
@@ -116,21 +116,40 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
 
     shares: Floats = np.zeros((4, len(firsts)))
     shares[U] = stands_for
-    counts = _first_guess(_count(cells, shares)[0][..., U], priors, shape)
+    seen = _count(cells, shares)[0][..., U]
+    # One field alone cannot show which of its agreements are matches. Fitting would only drift.
+    assumed = priors.single and cardinality == "many-to-many"
+    matches = (
+        _from_best_levels(seen, priors)
+        if assumed
+        else min(shape.left, shape.right or shape.left) / 4
+    )
+    counts = _first_guess(seen, priors, matches if assumed else 2 * shape.records)
     rareness, penalties = np.ones_like(counts[..., U]), np.ones_like(priors.m)
-    matches = min(shape.left, shape.right or shape.left) / 4
-    near_misses = matches * priors.near_misses
+    # Where records have one partner, their rivals already account for the lookalikes.
+    kinds = (
+        priors.near_misses
+        & (not assumed)
+        & [True, cardinality == "many-to-many" or priors.identifying.any()]
+    )
+    near_misses = matches * kinds
+    held = priors.anchor | (priors.marks & (cardinality == "many-to-many"))
     iterations, converged = 0, False
     while not converged and iterations < MOST_ITERATIONS:
         iterations += 1
-        chances, penalties = maximise(counts, rareness, priors), restrain(penalties, counts, priors)
+        chances, penalties = (
+            maximise(counts, rareness, priors),
+            restrain(penalties, counts, priors, held),
+        )
         chances[..., M] = (chances[..., M] * penalties[:, None]).clip(VETO)
         odds, near = prior_odds(matches, shape, cardinality), near_shares(near_misses, shape)
         before = shares[M]
         scorer = FellegiSunter(priors.layout, priors.layout.tables(chances), odds, near)
         shares, weights, probabilities = expect(scorer)
+        if assumed:
+            return Estimate(chances, matches, near_misses * 0, weights, probabilities, True, 0)
         counts, rareness = _count(cells, shares)
         matches = float(shares[M].sum()) + 0.1
-        near_misses = (shares[NEIGHBOUR:U].sum(axis=1) + 0.1) * priors.near_misses
+        near_misses = (shares[NEIGHBOUR:U].sum(axis=1) + 0.1) * kinds
         converged = bool(np.abs(shares[M] - before).sum() < _SETTLED * (matches + 10))
     return Estimate(chances, matches, near_misses, weights, probabilities, converged, iterations)

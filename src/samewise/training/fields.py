@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from samewise.core.model import Field, Variant
 from samewise.fields import address, date, organization, person
 from samewise.fields.identifier import ISSUED
 from samewise.fields.kind import Kind
+from samewise.fields.lists import OWNER
 from samewise.fields.registry import kind_of
 from samewise.fields.source import Source
 from samewise.training.roles import VAGUE, Group, Seen, pair_columns, see
@@ -28,6 +30,8 @@ _NOT_WHOSE = "|".join(
         r"lat|latitude|lon|lng|long|longitude",
     ]
 )
+WHOLE_RECORD = "whole record"
+_WORDED = {*VAGUE, "person_name", "person_or_organization", "list", "address", "city"}
 _MEANINGLESS = r"\w|col|column|field|var|unnamed"
 
 
@@ -126,6 +130,48 @@ def _name(columns: Sequence[Seen], kind: Kind, taken: set[str]) -> str:
     return name
 
 
+def _with_owner(field: Field, fields: Sequence[Field]) -> Field:
+    """Tell a list whose it is, where one column holds a person's whole name."""
+    person = next((other for other in fields if other.kind == "person_name"), None)
+    if field.kind != "list" or person is None:
+        return field
+
+    def owned(lists: Sequence[Variant], names: Sequence[Variant]) -> tuple[Variant, ...]:
+        owner = [{OWNER: name["person_name"]} for name in names if "person_name" in name]
+        return tuple(variant | owner[0] if len(owner) == 1 else variant for variant in lists)
+
+    return replace(
+        field, left=owned(field.left, person.left), right=owned(field.right, person.right)
+    )
+
+
+def _whole_record(
+    fields: Sequence[Field], seen: Sequence[Seen], sources: Sequence[Source]
+) -> list[Field]:
+    """All the short texts as one, for things whose words stray from one column to another."""
+    kinds = {field.kind for field in fields}
+    if not kinds & {"text", "organization"} or "birth_date" in kinds:
+        return []
+    worded = [
+        column
+        for column in seen
+        if kind_of(column.role).name in _WORDED
+        and column.glimpse.word_count < 20
+        and column.glimpse.distinct > 10
+        and column.glimpse.filled > 0.05 * column.glimpse.rows
+    ]
+    left, right = (
+        tuple(
+            {"text": name}
+            for name in dict.fromkeys(c.name for c in worded if sources[c.table].right == side)
+        )
+        for side in (False, True)
+    )
+    if not left or (sources[-1].right and not right):
+        return []
+    return [Field(WHOLE_RECORD, "text", left[:12], right[:12], joined=True)]
+
+
 def find_fields(
     sources: Sequence[Source],
     evidence: Sequence[Sequence[str]],
@@ -153,5 +199,7 @@ def find_fields(
         left, right = ([c for c in columns if sources[c.table].right == side] for side in (0, 1))
         name = _name(columns, kind, {field.name for field in fields})
         fields.append(Field(name, kind.name, _variants(left, kind), _variants(right, kind)))
+    fields = [_with_owner(field, fields) for field in fields]
+    fields += _whole_record(fields, seen, sources)
     used = {name for field in fields for name in field.columns}
     return fields, {name: reason for name, reason in left_out.items() if name not in used}

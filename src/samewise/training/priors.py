@@ -1,17 +1,19 @@
 """What the kinds expect of the comparisons, before any pair is looked at."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from samewise.comparing.comparer import Slot
 from samewise.core.arrays import Array, Bools, Floats, Rows
-from samewise.core.protocols import MISSING, RARITIES, Outcomes
-from samewise.scoring.fellegi_sunter import LEVELS, Layout
-
-# The share of the fullest name field that another must reach to be the records' own name.
-_WELL_FILLED = 0.7
+from samewise.core.model import CONTEXTS
+from samewise.core.protocols import RARITIES, Outcomes
+from samewise.fields.kind import Comparison
+from samewise.scoring.fellegi_sunter import AGREEING, ALONE, LEVELS, Layout
+from samewise.training.anchors import find_anchors, find_marks
+from samewise.training.dependence import find_parents
+from samewise.training.sampling import Sample
 
 
 @dataclass(frozen=True)
@@ -26,115 +28,74 @@ class Priors:
     # How far `m` is believed, rather than that matches agree no more than other pairs.
     trust: Floats
     anchor: Bools
+    # What sets the members of a family of things apart: a model number, a year.
+    marks: Bools
+    incidental: Bools
     graded: Bools
     # What lookalikes must agree on, and what they agree on only by chance.
     naming: Bools
     identifying: Bools
     sizes: Rows
+    # Whether there is only one thing to compare.
+    single: bool
 
     @property
     def near_misses(self) -> Bools:
         """Whether neighbours, and lookalikes, can be told from matches by these comparisons."""
-        neighbours = self.anchor.any() and (self.shared >= 0.3).any()
-        # People's names meet by chance, which their rarity covers. Businesses copy theirs.
-        lookalikes = (self.naming & self.graded).any() and self.identifying.any()
+        neighbours = self.anchor.any() and (self.shared[~self.anchor] >= 0.1).any()
+        lookalikes = self.naming.any() and (
+            self.identifying.any() or self.graded[self.naming].any()
+        )
         return np.array([neighbours, lookalikes])
 
 
-def _anchors(slots: Sequence[Slot]) -> list[bool]:
-    """Only a record's own name and date of birth tell it apart, not its director's or spouse's."""
-    own = set()
-    for dates in (False, True):
-        rivals = [s for s in slots if s.comparison.anchor and s.field.kind.distinctive == dates]
-        filled = [max(s.field.filled(part) for part in s.field.parts) for s in rivals]
-        rivals = [s for s, n in zip(rivals, filled, strict=True) if n >= _WELL_FILLED * max(filled)]
-        rivals.sort(key=lambda slot: slot.field.kind.name == "organization")
-        own |= {slot.field.name for slot in rivals[:1]}
-    return [slot.comparison.anchor and slot.field.name in own for slot in slots]
-
-
-def _parents(slot: Slot, slots: Sequence[Slot]) -> tuple[int, ...]:
-    found = [p for p, other in enumerate(slots) if other.comparison.name in slot.comparison.follows]
-    return tuple([p for p in found if slots[p].field is slot.field] or found)
-
-
-def _companions(levels: Array, agrees: Bools, own: Bools) -> Floats:
-    """How surely agreement on each comparison (column) brings it on each weaker one (row).
-
-    `levels` are those of random pairs. The few that may be matches are set aside.
-    """
-    agree: Array
-    known: Array
-    agree, known = np.take_along_axis(agrees, levels, axis=1), levels != MISSING
-    rates = (agree.sum(axis=1) + 0.5) / (known.sum(axis=1) + 1)
-    strongest = (
-        own if own.any() else rates == rates[2 * known.sum(axis=1) > known.shape[1]].min(initial=1)
-    )
-    unrelated = ~agree[strongest].any(axis=0)
-    agree, known = (np.asarray(x[:, unrelated], np.float32) for x in (agree, known))
-    rates = (agree.sum(axis=1) + 0.5) / (known.sum(axis=1) + 1) * ~strongest
-    both, asked = agree @ agree.T, known @ agree.T
-    lift = (both / (asked + 5) - rates[:, None]) / (1 - rates[:, None])
-    order = np.argsort(np.argsort(rates, kind="stable"))
-    return np.where(
-        (order[:, None] > order) & (lift > 0.15) & (both >= 10) & ~own[:, None], lift, 0
-    )
-
-
-def _acyclic(declared: Floats, found: Floats) -> Floats:
-    """Add the parents that were found to the declared ones, unless they descend from the child."""
-    follows = declared.copy()
-    for child, parent in zip(*np.nonzero(found), strict=True):
-        ancestors, count = follows[parent] > 0, -1
-        while ancestors.sum() > count:
-            count = ancestors.sum()
-            ancestors |= (follows[ancestors] > 0).any(axis=0)
-        if not ancestors[child]:
-            follows[child, parent] = max(found[child, parent], declared[child, parent])
-    return follows
-
-
-def expect(slots: Sequence[Slot], random: Outcomes) -> Priors:
+def expect(slots: Sequence[Slot], sample: Sample, probes: Mapping[str, Outcomes]) -> Priors:
     comparisons = [slot.comparison for slot in slots]
     m, u = np.zeros((2, len(slots), LEVELS))
-    agrees = np.zeros((len(slots), LEVELS), bool)
+    says = np.full((len(slots), LEVELS), ALONE)
     for row, comparison in enumerate(comparisons):
         for place, level in enumerate(comparison.levels):
-            m[row, place], u[row, place], agrees[row, place] = level.m, level.u, level.agrees
-    anchor = np.array(_anchors(slots), bool)
-    follows = _companions(random // RARITIES, agrees, anchor)
-    declared = np.zeros_like(follows)
-    for row, slot in enumerate(slots):
-        for parent in _parents(slot, slots):
-            declared[row, parent] = slot.comparison.follows[slots[parent].comparison.name]
-    follows = _acyclic(declared, follows)
-    parents = tuple(tuple(np.flatnonzero(row).tolist()) for row in follows)
-    shared = [
-        0.3 if c.anchor and not own else c.shared
-        for c, own in zip(comparisons, anchor, strict=True)
-    ]
+            m[row, place], u[row, place] = level.m, level.u
+            says[row, place] = CONTEXTS.index(level.says)
+        if comparison.wordy:
+            values = slots[row].field.parts[comparison.parts[0]].values
+            spaces = values.head(2000).str.count_matches(" ").to_numpy().mean()
+            wordy = m[row, : len(comparison.wordy)]
+            wordy += np.clip((spaces - 2) / 4, 0, 1) * (comparison.wordy - wordy)
+
+    def said(outcomes: Outcomes) -> Array:
+        return np.take_along_axis(says.astype(np.uint8), outcomes // RARITIES, axis=1)
+
+    candidates, random = np.split(said(sample.outcomes), [sample.pairs.size], axis=1)
+    anchor, naming = find_anchors(slots, sample.pairs, candidates == AGREEING)
+    follows = find_parents(slots, anchor, random, {name: said(o) for name, o in probes.items()})
+
+    def each(quality: Callable[[Comparison], object]) -> Array:
+        return np.array([quality(comparison) for comparison in comparisons], float)
+
+    # Somebody else's name, such as a director's, is something that neighbours may share.
+    shared = np.where(each(lambda c: c.anchor) > anchor, 0.3, each(lambda c: c.shared))
     # The more columns of no known meaning there are, the less any one is likely to identify.
-    incidental = np.array([comparison.incidental for comparison in comparisons], bool)
-    trust = np.where(incidental, min(1, 3 / max(incidental.sum(), 1)), 1)
-    named = {
-        s.field.name
-        for s, own in zip(slots, anchor, strict=True)
-        if own and not s.field.kind.distinctive
-    }
+    incidental = each(lambda c: c.incidental) > 0
     identifying = np.array([slot.field.kind.distinctive for slot in slots], bool) & ~incidental
+    # Namesakes keep different company.
+    if not identifying.any() and not (naming & (each(lambda c: c.graded) > 0)).any():
+        identifying = each(lambda c: c.name == "list") > 0
     # Branches share a head office's telephone, but not its door.
-    places = identifying & (np.array(shared) > 0.5)
-    identifying = places if places.any() else identifying
+    places = identifying & (shared > 0.5)
     return Priors(
-        Layout(agrees, parents),
-        m / m.sum(axis=1, keepdims=True),
-        u / u.sum(axis=1, keepdims=True),
-        np.array(shared),
-        follows.max(axis=1, initial=0),
-        trust,
-        anchor,
-        np.array([comparison.graded for comparison in comparisons], bool),
-        np.array([slot.field.name in named and slot.comparison.naming for slot in slots], bool),
-        identifying,
-        np.array([len(comparison.levels) for comparison in comparisons], np.int64),
+        Layout(says, tuple(tuple(np.flatnonzero(row).tolist()) for row in follows)),
+        m=m / m.sum(axis=1, keepdims=True),
+        u=u / u.sum(axis=1, keepdims=True),
+        shared=shared,
+        follows=follows.max(axis=1, initial=0),
+        trust=np.where(incidental, min(1, 3 / max(incidental.sum(), 1)), 1),
+        anchor=anchor,
+        marks=find_marks(slots, naming),
+        incidental=incidental,
+        graded=each(lambda c: c.graded) > 0,
+        naming=naming,
+        identifying=places | (identifying & anchor) if places.any() else identifying,
+        single=len({s.field.name for s in slots}) == 1 and naming.sum() < 2,
+        sizes=each(lambda c: len(c.levels)).astype(np.int64),
     )

@@ -1,12 +1,13 @@
 """Choosing blocking rules: the cheapest set that covers the matches, by greedy set cover."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from samewise.blocking.keys import KeyCodes, Keys, make_blocks
-from samewise.core.arrays import Floats, Rows
+from samewise.core.arrays import Bools, Floats, Rows
 from samewise.core.model import Rule
 from samewise.core.pairs import Pairs, Shape
 from samewise.kernels.hashing import mix
@@ -101,8 +102,8 @@ def _cover(
 
 
 def _within_budget(keys: Keys, sample: Shape, shape: Shape, examples: Examples) -> tuple[Rule, ...]:
-    # A small job can afford many comparisons for one more match.
-    price = 200 + 1e8 / max(shape.records, 1)
+    # A hundredth of the matches is worth two million comparisons, or two for each record.
+    price = 200 * max(1e6, shape.records) / examples.weights.sum().clip(1)
     return _cover(keys, sample, shape, examples, 300_000 + 8 * shape.records, price)
 
 
@@ -122,6 +123,13 @@ def for_matches(
     seen, imagined = _observe(keys, matches, counts), _imagine(keys, unseen)
     masks, weights = (np.append(*both) for both in zip(seen, imagined, strict=True))
     return _within_budget(keys, sample, shape, Examples(masks, weights))
+
+
+def covered(keys: Keys, rules: Sequence[Rule], pairs: Pairs) -> Bools:
+    found = np.zeros(pairs.size, bool)
+    for rule in rules:
+        found |= np.all([keys[name].agree(pairs) for name in rule], axis=0)
+    return found
 
 
 def for_any_matches(keys: Keys, sample: Shape, shape: Shape) -> tuple[Rule, ...]:

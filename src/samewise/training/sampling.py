@@ -1,14 +1,31 @@
 """The records and pairs that a model is fitted on. Their number is bounded."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from samewise.core.arrays import Rows
+from samewise.blocking.keys import Keys, make_blocks
+from samewise.core.arrays import Floats, Rows
 from samewise.core.pairs import Pairs, Shape, concat, once_each, ordered
-from samewise.core.protocols import Blocker
+from samewise.core.protocols import Blocker, Outcomes
 from samewise.core.threads import batches, in_parallel
 from samewise.kernels.hashing import mix
 
 _RANDOM_PAIRS = 60_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Compared pairs that stand for all the pairs of a job."""
+
+    shape: Shape
+    # The candidates, which come first in `outcomes`. Random pairs follow.
+    pairs: Pairs
+    outcomes: Outcomes
+    # How many pairs each random one stands for.
+    random_weight: float
+    # How alike each candidate's records are as whole texts, where that ranks rivals.
+    likeness: Floats | None = None
 
 
 def _draws(count: int, seed: int) -> Rows:
@@ -45,3 +62,16 @@ def random_pairs(shape: Shape, but: Pairs) -> Pairs:
     drawn = drawn.take(np.argsort(drawn.packed()))
     known = np.append(but.packed(), -1)
     return drawn.take(known[np.searchsorted(known[:-1], drawn.packed())] != drawn.packed())
+
+
+def probing_pairs(keys: Keys, shape: Shape) -> dict[str, Pairs]:
+    """For each field, some pairs that agree on one of its keys and were picked for nothing else."""
+    found = {}
+    for field, key in {key.field: key for key in reversed(list(keys.values()))}.items():
+        blocks = make_blocks([key], shape)
+        step = max(blocks.count // 100, 20)
+        runs = (
+            slice(start, min(start + 20, blocks.count)) for start in range(0, blocks.count, step)
+        )
+        found[field] = concat(map(blocks.pairs, runs))
+    return found

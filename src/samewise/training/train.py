@@ -11,10 +11,17 @@ from samewise.core.arrays import Floats, Rows
 from samewise.core.model import CONTEXTS, Blocking, Cardinality, Chances, Fit, Weights
 from samewise.core.pairs import Pairs, Shape, concat
 from samewise.fields.records import Records
+from samewise.resolving.competition import compete, rank_rivals
 from samewise.training import cardinality as cardinalities
 from samewise.training import em, rules, screening
 from samewise.training.priors import Priors, expect
-from samewise.training.sampling import all_pairs, random_pairs, sample_records
+from samewise.training.sampling import (
+    Sample,
+    all_pairs,
+    probing_pairs,
+    random_pairs,
+    sample_records,
+)
 
 _MOST_SEARCHES = 3
 
@@ -24,6 +31,8 @@ class Learned:
     fit: Fit
     blocking: Blocking
     cardinality: Cardinality
+    # Whether rivals are ranked by their likeness as whole texts.
+    ranked: bool
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class _Trial:
     comparer: Comparer
     keys: Keys
     blocking: Blocking
-    sample: em.Sample
+    sample: Sample
     priors: Priors
     estimate: em.Estimate
 
@@ -60,9 +69,25 @@ def _try(
     pairs = all_pairs(blockers(blocking, keys, records, rows))
     random = random_pairs(shape, pairs)
     outcomes = comparer(concat([pairs, random]).among(rows))
-    sample = em.Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(random.size, 1))
-    priors = expect(comparer.slots, outcomes[:, pairs.size :])
+    sample = Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(random.size, 1))
+    probes = {
+        field: comparer(some.among(rows)) for field, some in probing_pairs(keys, shape).items()
+    }
+    priors = expect(comparer.slots, sample, probes)
     return _Trial(comparer, keys, blocking, sample, priors, em.fit(sample, priors, cardinality))
+
+
+def _ranked_if_better(trial: _Trial, rows: Rows, cardinality: Cardinality) -> _Trial:
+    """Rank rivals by their whole text if the two tables then agree on more links."""
+    pairs, estimate = trial.sample.pairs, trial.estimate
+    likeness = trial.comparer.likeness(pairs.among(rows))
+    if likeness is None:
+        return trial
+    ranked = compete(pairs, rank_rivals(pairs, estimate.weights, likeness), cardinality, 4)
+    if (ranked > 0.9).sum() < (estimate.probabilities > 0.9).sum():
+        return trial
+    sample = replace(trial.sample, likeness=likeness)
+    return replace(trial, sample=sample, estimate=em.fit(sample, trial.priors, cardinality))
 
 
 def _describe(trial: _Trial) -> tuple[Weights, ...]:
@@ -80,7 +105,7 @@ def _describe(trial: _Trial) -> tuple[Weights, ...]:
                 slot.field.name,
                 slot.comparison.name,
                 tuple(level.name for level in levels),
-                tuple(level.agrees for level in levels),
+                tuple(level.says for level in levels),
                 by_context,
                 tuple(slots[parent].name for parent in parents),
             )
@@ -109,14 +134,20 @@ def train(
             comparer, core, matches.among(rows), random_pairs(shape, matches).among(rows)
         )
     trial = _try(records, rows, comparer, keys, first)
+    if first != "many-to-many":
+        trial = _ranked_if_better(trial, rows, first)
     if cardinality is None and full.right is not None:
-        cardinality = cardinalities.decide(trial.sample, trial.estimate, full)
+        only_text = bool(trial.priors.graded.any() and not trial.priors.identifying.any())
+        cardinality = cardinalities.decide(trial.sample, trial.estimate, full, only_text=only_text)
         if cardinality != first:
             trial = replace(trial, estimate=em.fit(trial.sample, trial.priors, cardinality))
 
     growth, estimate = full.pairs / max(shape.pairs, 1), trial.estimate
     matches, chances = _likely(trial, 0.1)
     chosen = rules.for_matches(trial.keys, shape, full, matches, chances * growth)
+    # Searching is dear, so it stays only where the rules would lose matches.
+    lost = chances[~rules.covered(trial.keys, chosen, matches)].sum()
+    searches = trial.blocking.searches if lost > 0.002 * chances.sum() or len(chances) < 500 else ()
     fit = Fit(
         _describe(trial),
         estimate.matches * growth,
@@ -126,7 +157,9 @@ def train(
         estimate.converged,
         estimate.iterations,
     )
-    return Learned(fit, replace(trial.blocking, rules=chosen), cardinality or first)
+    return Learned(
+        fit, Blocking(chosen, searches), cardinality or first, trial.sample.likeness is not None
+    )
 
 
 def reblock(blocking: Blocking, comparer: Comparer, keys: Keys, shape: Shape) -> Blocking:
