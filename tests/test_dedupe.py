@@ -285,7 +285,7 @@ def test_blocking_rules_are_united(people):
 def test_automatic_blocking_grows_with_the_rows():
     table, truth = messy_people(60_000, seed=7)
     result = sw.dedupe(table)
-    assert result.summary["candidate_pairs"] < 300_000 + 8 * table.height
+    assert result.summary["candidate_pairs"] < 2_000_000 + 8 * table.height
     assert f1(found_pairs(result), pairs_of(table["id"], truth)) > 0.98
 
 

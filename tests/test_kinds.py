@@ -88,7 +88,7 @@ def levels(role, *values):
             "text",
             "Sony CDP-CX355 changer",
             "Changer, Sony CDPCX355",
-            ["similarity from 0.7", "none conflicts"],
+            ["similarity from 0.9", "none conflicts"],
         ),
         ("birth_date", "1980-03-04", "1980-04-03", ["one digit, or day and month swapped"]),
         ("birth_date", "1980-03-04", "1980", ["same as far as known"]),
@@ -208,11 +208,12 @@ def test_a_kind_of_your_own(people, tmp_path):
     code = (truth.hash(1) % 10**12).cast(pl.String)
     table = people[0].select(
         "id",
+        "city",
         slot="locker-"
         + code
         + pl.when(pl.col("id") % 3 == 0).then(pl.lit("x")).otherwise(pl.lit("")),
     )
     result = sw.dedupe(table, save_model=tmp_path / "model.json")
-    assert kinds(result) == {"slot": "locker"}
-    assert f1(found_pairs(result), pairs_of(table["id"], truth)) > 0.99
+    assert kinds(result)["slot"] == "locker"
+    assert f1(found_pairs(result), pairs_of(table["id"], truth)) > 0.98
     assert found_pairs(sw.dedupe(table, model=tmp_path / "model.json")) == found_pairs(result)

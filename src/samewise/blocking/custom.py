@@ -1,25 +1,52 @@
-"""A user's own blocking rules, such as `last_name[:1]+zip`."""
+"""A user's own blocking rules, such as `last_name[:1]+zip` and `similar(name, 5)`."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from samewise.blocking.keys import KeyCodes, Keys, make_blocks
-from samewise.core.arrays import Indices
+from samewise.blocking.search import canopies, minhash, top_k
 from samewise.core.errors import SamewiseError, unknown_column
 from samewise.core.model import Field, Rule
+from samewise.core.pairs import Pairs
+from samewise.fields.cleaned import joined
+from samewise.fields.cleaning import plain
 from samewise.fields.column import Column, absent, stack
-from samewise.fields.records import Records
 from samewise.fields.registry import kind_of
 from samewise.fields.source import Source
-
-MOST_PAIRS = 500_000_000
 
 Same = Sequence[tuple[str, str]]
 
 _SLICED = re.compile(r"(.+?)(?:\[(-?\d*):(-?\d*)\]|:(\d+))")
+_SEARCH = re.compile(r"(similar|minhash|canopy)\((.+?)((?:, *[\d.]+)*)\)")
+_MOST_NEIGHBOURS = 200
+
+
+class Similarity(NamedTuple):
+    search: Callable[..., Iterator[Pairs]]
+    columns: list[str]
+    settings: list[float]
+
+
+def similarity_rule(text: str) -> Similarity | None:
+    if not (found := _SEARCH.fullmatch(text)):
+        return None
+    name, columns = found[1], [column.strip() for column in found[2].split("+")]
+    numbers = [number.strip() for number in found[3].split(",")[1:]]
+    if name == "similar":
+        if len(numbers) < 2 and all(
+            n.isdigit() and 0 < int(n) <= _MOST_NEIGHBOURS for n in numbers
+        ):
+            return Similarity(top_k, columns, [int(number) for number in numbers])
+        cure = f"one whole number, of neighbours, up to {_MOST_NEIGHBOURS}"
+    else:
+        shares = [float(n) for n in numbers if re.fullmatch(r"0?\.\d*[1-9]\d*|1(\.0*)?", n)]
+        if len(shares) == len(numbers) <= 1 + (name == "canopy") and shares == sorted(shares):
+            return Similarity(minhash if name == "minhash" else canopies, columns, shares)
+        cure = "one similarity" if name == "minhash" else "a loose and then a tight similarity"
+        cure += ", above 0 and at most 1"
+    raise SamewiseError(f"After its columns, the blocking rule {text!r} takes {cure}.")
 
 
 def _split(term: str, columns: Collection[str]) -> tuple[str, slice]:
@@ -31,59 +58,55 @@ def _split(term: str, columns: Collection[str]) -> tuple[str, slice]:
     return name, slice(int(start or 0), int(stop or first) if stop or first else None)
 
 
+def columns_in(term: str, columns: Collection[str]) -> list[str]:
+    similar = similarity_rule(term)
+    return similar.columns if similar else [_split(term, columns)[0]]
+
+
 def parse_rule(text: str, columns: Collection[str]) -> Rule:
-    terms = [text] if text in columns else [term.strip() for term in text.split("+")]
-    for term in terms:
-        if (name := _split(term, columns)[0]) not in columns:
+    whole = text in columns or similarity_rule(text.strip())
+    terms = [term.strip() for term in ([text] if whole else text.split("+"))]
+    if len(terms) > 1 and any(map(similarity_rule, terms)):
+        raise SamewiseError(
+            f"A search cannot be part of the rule {text!r}. Give it its own --block."
+        )
+    for name in (name for term in terms for name in columns_in(term, columns)):
+        if name not in columns:
             raise unknown_column(name, columns, f"The blocking rule {text!r}")
     return tuple(terms)
 
 
-def columns_in(rules: Sequence[Rule], columns: Collection[str]) -> list[str]:
-    return [_split(term, columns)[0] for rule in rules for term in rule]
-
-
-def _cleaned(name: str, source: Source, fields: Sequence[Field], same: Same) -> Column | None:
-    """The column, or its partner in this table, cleaned as its field cleans it."""
+def _find(
+    name: str, sources: Sequence[Source], fields: Sequence[Field], same: Same
+) -> tuple[str, list[Column]]:
+    """The column's role, and in each table the column or its partner."""
     role, partners = "category", [name, *(other for pair in same if name in pair for other in pair)]
-    for field in fields:
-        variants = field.left + field.right
-        for role_there in [r for v in variants for r, column in v.items() if column == name][:1]:
-            role, partners = role_there, [*partners, *(v.get(role_there, name) for v in variants)]
-    column = next((source.columns[p] for p in partners if p in source.columns), None)
-    if column is None:
-        return None
-    parts = pl.DataFrame(dict(kind_of(role).clean(column.values, role)))
-    return column.with_values(parts.select(pl.concat_str(pl.all(), ignore_nulls=True)).to_series())
-
-
-def term_codes(
-    term: str, sources: Sequence[Source], fields: Sequence[Field], same: Same
-) -> Indices:
-    name, part = _split(term, {name for source in sources for name in source.columns})
-    found = [_cleaned(name, source, fields, same) for source in sources]
-    if sources[-1].right and None in found:
+    for field in reversed(fields):
+        variants = () if field.joined else field.left + field.right
+        for role in [r for v in variants for r, column in v.items() if column == name][:1]:
+            partners += [variant.get(role, name) for variant in variants]
+    found = [next((s.columns[p] for p in partners if p in s.columns), None) for s in sources]
+    if sources[-1].right and any(column is None for column in found):
         raise SamewiseError(
             f"The blocking rule needs {name!r} in both tables. "
             f"Name its partner with --same, as in --same {name}=OTHER."
         )
-    column = stack([c or absent(s.rows) for c, s in zip(found, sources, strict=True)])
-    values = column.values if part.stop is None else column.values.str.head(part.stop)
-    return column.with_values(values.str.slice(part.start or 0)).codes
+    return role, [column or absent(s.rows) for column, s in zip(found, sources, strict=True)]
 
 
-def rule_keys(records: Records) -> Keys:
-    return {term: KeyCodes(np.atleast_2d(codes), term) for term, codes in records.keys.items()}
+def term_column(
+    term: str, sources: Sequence[Source], fields: Sequence[Field], same: Same
+) -> Column:
+    """What each row of the tables has for one term of a rule."""
+    if similar := similarity_rule(term):
+        columns = [stack(_find(name, sources, fields, same)[1]) for name in similar.columns]
+        return joined(columns, len(columns[0].codes)).map(plain)
+    name, part = _split(term, {name for source in sources for name in source.columns})
+    role, columns = _find(name, sources, fields, same)
 
+    def cleaned(values: pl.Series) -> pl.Series:
+        parts = pl.DataFrame(dict(kind_of(role).clean(values, role)))
+        text = parts.select(pl.concat_str(pl.all(), ignore_nulls=True)).to_series()
+        return (text if part.stop is None else text.str.head(part.stop)).str.slice(part.start or 0)
 
-def check_size(rules: Sequence[Rule], records: Records) -> None:
-    """Refuse a rule that would make more pairs than can be compared."""
-    keys, shape = rule_keys(records), records.shape
-    for rule in rules:
-        count = make_blocks([keys[term] for term in rule], shape, thin=False).count
-        if count > max(MOST_PAIRS, 100 * shape.records):
-            text = "+".join(rule)
-            raise SamewiseError(
-                f"The blocking rule {text!r} would make {count:,} pairs, too many to compare. "
-                f"Add a column to it ({text}+OTHER), or leave out --block to have rules chosen."
-            )
+    return stack([column.map(cleaned) for column in columns])

@@ -17,7 +17,7 @@ from samewise.kernels.ranges import Runs, runs
 # In a block that would give each record more partners than this, each gets only a few: enough
 # to connect an entity with thousands of records, and never quadratic.
 _CROWDED, _FEW = 150, 4
-_MOST_VARIANTS = 8
+_MOST_VARIANTS = 12
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,12 @@ class KeyCodes:
 Keys = Mapping[str, KeyCodes]
 
 
-def offered_keys(fields: Sequence[Cleaned]) -> Keys:
+def offered_keys(fields: Sequence[Cleaned], records: int) -> Keys:
     """The keys that the fields' kinds offer, where any record has them."""
 
     def make(offer: tuple[Cleaned, Key]) -> tuple[str, KeyCodes]:
         field, key = offer
-        codes = key.codes(field.parts).reshape(field.variants, -1)
+        codes = key.codes(field.parts).reshape(-1, max(records, 1))
         return key.full_name(field.name), KeyCodes(codes, field.name, key.survives)
 
     made = in_parallel(make, [(field, key) for field in fields for key in field.kind.keys])
@@ -71,11 +71,15 @@ class Blocks:
 
 def _sorted_entries(keys: Sequence[KeyCodes], bits: int) -> Hashes:
     """A word for each record under each of its key values: the value's hash above the record."""
-    variants = {key.field: range(len(key.codes)) for key in keys}
+    variants = {(key.field, len(key.codes)): range(len(key.codes)) for key in keys}
     entries = []
     for choice in islice(product(*variants.values()), _MOST_VARIANTS):
         chosen = dict(zip(variants, choice, strict=True))
-        entries.append(keyed_rows(np.stack([key.codes[chosen[key.field]] for key in keys]), bits))
+        entries.append(
+            keyed_rows(
+                np.stack([key.codes[chosen[key.field, len(key.codes)]] for key in keys]), bits
+            )
+        )
     words = entries[0] if len(entries) == 1 else np.concatenate(entries)
     words.sort()
     return words if len(entries) == 1 else words[np.diff(words, prepend=~words[:1]) != 0]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.blocking.keys import Blocks
-from samewise.core.arrays import Indices
+from samewise.core.arrays import Indices, Rows
 from samewise.core.pairs import Pairs, Shape
 from samewise.core.protocols import Blocker
 from samewise.kernels.blocks import share_a_block
@@ -47,6 +47,21 @@ class Everything:
         lefts = np.arange(self.shape.left)
         firsts = lefts + 1 if self.shape.right is None else np.full_like(lefts, self.shape.left)
         return Pairs(*runs(firsts, self.shape.records - firsts).expand(batch))
+
+
+@dataclass(frozen=True)
+class Among:
+    """A blocker over some of the records, with its pairs translated back."""
+
+    blocker: Blocker
+    rows: Rows
+
+    @property
+    def count(self) -> int:
+        return self.blocker.count
+
+    def pairs(self, batch: slice) -> Pairs:
+        return self.blocker.pairs(batch).among(self.rows)
 
 
 def unite(rules: Sequence[Blocks], others: Sequence[Blocker], shape: Shape) -> list[Blocker]:

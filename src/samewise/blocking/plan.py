@@ -1,12 +1,16 @@
 """From a model's blocking rules to the blockers that carry them out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from samewise.blocking.keys import Keys, make_blocks
+from samewise.blocking.custom import similarity_rule
+from samewise.blocking.keys import KeyCodes, Keys, make_blocks
 from samewise.blocking.passes import Everything, unite
-from samewise.blocking.search import search
+from samewise.blocking.search import listed, top_k
 from samewise.core.arrays import Rows
-from samewise.core.model import Blocking
+from samewise.core.model import Blocking, Rule
+from samewise.core.pairs import Pairs
 from samewise.core.protocols import Blocker
 from samewise.core.threads import in_parallel
 from samewise.fields.records import Records
@@ -15,17 +19,34 @@ from samewise.fields.records import Records
 FEW_PAIRS = 50_000
 
 
-def blockers(
-    blocking: Blocking, keys: Keys, records: Records, rows: Rows | None = None
-) -> list[Blocker]:
-    """Blockers over all the records, or over some `rows`, to which `keys` and the pairs refer."""
-    rows = np.arange(records.shape.records) if rows is None else rows
+def automatic(blocking: Blocking, keys: Keys, records: Records, rows: Rows) -> list[Blocker]:
+    """Blockers over some `rows` of the records, to which `keys` and the pairs refer."""
     shape = records.shape.of(rows)
-    if shape.pairs <= FEW_PAIRS and not blocking.by_user:
+    if shape.pairs <= FEW_PAIRS:
         return [Everything(shape)]
     rules = in_parallel(
-        lambda rule: make_blocks([keys[name] for name in rule], shape, thin=not blocking.by_user),
+        lambda rule: make_blocks([keys[name] for name in rule], shape),
         [rule for rule in blocking.rules if all(name in keys for name in rule)],
     )
-    searched = [field for field in records.fields if field.name in blocking.searches]
-    return unite(rules, [search(searched, rows, shape)] if searched else [], shape)
+    found: list[Pairs] = []
+    for field in records.fields:
+        if field.name in blocking.searches and field.kind.search:
+            every = np.concatenate(
+                [rows + v * records.shape.records for v in range(field.variants)]
+            )
+            found += top_k(field.parts[field.kind.search].take(every), shape)
+    return unite(rules, [listed(found, shape)], shape)
+
+
+def by_user(rules: Sequence[Rule], records: Records, rows: Rows) -> list[Blocker]:
+    """Blockers for a user's rules over some `rows`, to which the pairs refer."""
+    shape, exact = records.shape.of(rows), []
+    found: list[Pairs] = []
+    for rule in rules:
+        columns = {term: records.keys[term].take(rows) for term in rule}
+        if similar := similarity_rule(rule[0]):
+            found += similar.search(columns[rule[0]], shape, *similar.settings)
+        else:
+            keys = [KeyCodes(column.codes[None], term) for term, column in columns.items()]
+            exact.append(make_blocks(keys, shape, thin=False))
+    return unite(exact, [listed(found, shape)], shape)

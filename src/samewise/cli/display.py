@@ -91,6 +91,8 @@ def _show_decisions(result: Result, output: Path | None) -> None:
             *filter(None, [summary.get("cardinality")]),
         ],
     )
+    for note in summary.get("notes", ()):
+        _line("Note", [note])
     counted = "links" if "links" in summary else "entities"
     where = f", written to {output}" if output else ""
     _line("Result", [f"{summary['records']:,} records, {summary[counted]:,} {counted}{where}"])

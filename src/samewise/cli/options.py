@@ -49,6 +49,19 @@ Same = Annotated[
     list[str] | None, _option("Columns", "LEFT=RIGHT", "Pair two differently named columns.")
 ]
 
+Aliases = Annotated[
+    Path | None, _option("Files", "FILE", "A table whose rows list names of one thing.")
+]
+Edges = Annotated[
+    list[Path] | None, _option("Files", "FILE", "A table of record ids and their neighbours.")
+]
+UniqueWithin = Annotated[
+    str | None,
+    _option("Matching", "COLUMN", "Keep rows that agree here, as on `source`, out of one entity."),
+]
+MinPoints = Annotated[
+    int, _option("Matching", "COUNT", "For dbscan, the records in reach of a core; 3 by default.")
+]
 Block = Annotated[
     list[str] | None,
     _option(
@@ -64,7 +77,11 @@ Threshold = Annotated[
 ]
 Resolver = Annotated[
     str,
-    _option("Matching", "NAME", "How links become entities: average (the default) or components."),
+    _option(
+        "Matching",
+        "NAME",
+        "How links become entities: average (the default), components or dbscan.",
+    ),
 ]
 Cardinality = Annotated[
     str,

@@ -74,6 +74,8 @@ class Fit:
     records: tuple[int, int | None]
     converged: bool
     iterations: int
+    # A factor on the prior odds, where each record has at most one partner in each source.
+    boost: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ class Blocking:
     searches: tuple[str, ...] = ()
     # A user's rules name columns, and their blocks are never thinned.
     by_user: bool = False
+    # A user's rules for a later pass, over the records that the others left unlinked.
+    later: tuple[Rule, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -97,3 +101,6 @@ class Model:
     cardinality: Cardinality = "many-to-many"
     # Columns that are not evidence, and why.
     left_out: dict[str, str] = field(default_factory=dict)
+    # Whether it was fitted with aliases. They are values, so it does not hold them.
+    aliases: bool = False
+    unique_within: str | None = None

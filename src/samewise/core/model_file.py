@@ -25,6 +25,8 @@ def _problem(model: Model) -> str | None:
         0 <= n < 1e30 for n in (model.fit.matches, model.fit.neighbours, model.fit.lookalikes)
     ):
         return "an expected number of pairs is no count"
+    if not 0 < model.fit.boost < 1e30:
+        return "its boost is no factor"
     for weights in model.fit.weights:
         rows = [row for chances in weights.chances.values() for row in asdict(chances).values()]
         if "alone" not in weights.chances or any(

@@ -41,6 +41,10 @@ def score_candidates(
     # The blocks take more memory than anything else, and are done with.
     work.clear()
     blockers.clear()
+    return gathered(results)
+
+
+def gathered(results: list[Scored]) -> Scored:
     pairs = concat(result.pairs for result in results)
     weights = np.concatenate([np.empty(0), *(result.weights for result in results)])
     order = once_each(pairs)

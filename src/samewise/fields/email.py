@@ -18,7 +18,7 @@ from samewise.fields.kind import (
 )
 from samewise.kernels.spelling import ABSENT, SAME, SIMILAR, TYPO
 
-_NOBODY = r"^(?:no|none|na|n/a|null|no[._-]?e?mail|no[._-]?reply|unknown|test|x+)@"
+_NOBODY = r"^(?:no|none|na|n/a|null|no[._-]?e?mail|no[._-]?reply|unknown|test|x+)@|^[^a-z0-9]*$"
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:

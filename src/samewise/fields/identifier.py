@@ -53,4 +53,5 @@ IDENTIFIER = Kind(
     ),
     keys=(Key("whole", whole("value"), 0.85),),
     distinctive=True,
+    most_holders=4,
 )

@@ -70,6 +70,7 @@ class Key:
     """A blocking key, with a first guess at how often matches agree on it."""
 
     name: str
+    # A code for each row, or -1. To give rows several codes, give one such array after another.
     codes: Callable[[Parts], Indices]
     survives: float = 0.8
 
@@ -95,6 +96,8 @@ class Kind:
     repeats: bool = False
     # Whether hardly any value is really common, so that a very common one is a placeholder.
     distinctive: bool = False
+    # A value that more differently named records than this hold is no evidence.
+    most_holders: int | None = None
     # Whether columns with unrelated headers may be paired because their values overlap.
     pairs_by_content: bool = True
     # The part in which to search for similar values, where exact keys would miss matches.

@@ -1,11 +1,13 @@
 """Names of businesses, institutions and other organizations."""
 
+import numpy as np
 import polars as pl
 
+from samewise.core.arrays import Levels, Rows
 from samewise.fields import text
-from samewise.fields.cleaning import any_word, fold, replace_words, words
+from samewise.fields.cleaning import any_word, blank, fold, replace_words, words
 from samewise.fields.glimpse import Glimpse, share
-from samewise.fields.kind import Comparison, Kind
+from samewise.fields.kind import Compare, Comparison, Key, Kind, Parts, whole
 
 _LEGAL_FORMS = (
     "inc incorporated corp corporation co company llc llp lp pllc plc ltd limited gmbh ag kg sa "
@@ -42,6 +44,8 @@ _SHORT_FORMS = {
     "svcs": "svc",
     "university": "univ",
 }
+# An acronym and its name count as a similarity of 0.6.
+_AS_ACRONYM = 4
 HEADER = (
     "compan(y|ies)|business|org|organi[sz]ation|firma?|employer|institution|agency|vendor|"
     "supplier|dba|empresa|societe|unternehmen"
@@ -67,20 +71,42 @@ def clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
     folded = fold(values.str.head(200))
     name = without_dots(folded)
     core = replace_words(name, _SHORT_FORMS | dict.fromkeys([*_LEGAL_FORMS, "the", "and"], ""))
-    return {"value": core.zip_with(core != "", name), "codes": text.codes_in(folded)}
+    core = core.zip_with(core != "", name)
+    return {"value": core, "codes": text.codes_in(folded), "acronym": _acronym(core)}
+
+
+def _acronym(names: pl.Series) -> pl.Series:
+    """The initials of three words or more, or one word that is short enough to be initials."""
+    initials = names.str.replace_all(r"(?-u:\B)[a-z0-9]+|(?: (?:of|for|de|at|in))? ", "")
+    acronyms = initials.zip_with(names.str.contains(" .* "), names)
+    return blank(acronyms, ~acronyms.str.contains("^[a-z]{3,6}$"))
+
+
+def _comparer(parts: Parts) -> Compare:
+    compare_texts, acronyms = text.comparer(parts), parts["acronym"].codes
+    names = parts["value"]
+    one_word = names.spread(~names.values.str.contains(" ", literal=True).to_numpy(), False)
+
+    def compare(left: Rows, right: Rows) -> list[Levels]:
+        levels, codes = compare_texts(left, right)
+        spelt_out = (acronyms[left] == acronyms[right]) & (acronyms[left] >= 0)
+        spelt_out &= one_word[left] != one_word[right]
+        return [np.where(spelt_out, np.minimum(levels, _AS_ACRONYM), levels), codes]
+
+    return compare
 
 
 ORGANIZATION = Kind(
     name="organization",
-    parts=("value", "codes"),
+    parts=("value", "codes", "acronym"),
     recognise=_recognise,
     clean=clean,
-    comparer=text.comparer,
+    comparer=_comparer,
     comparisons=(
         Comparison("name", text.LEVELS, graded=True, wordy=text.WORDY, anchor=True, naming=True),
         text.CODES,
     ),
-    keys=text.KEYS,
+    keys=(*text.KEYS, Key("acronym", whole("acronym"), 0.55)),
     repeats=True,
     search="value",
 )

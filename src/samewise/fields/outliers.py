@@ -18,17 +18,19 @@ def _counts(codes: Indices) -> Rows:
     return np.bincount(codes + 1, minlength=1)[1:]
 
 
-def _placeholders(codes: Indices, names: Sequence[Indices]) -> Bools:
-    """The rows whose value towers over all others, though they have no name in common."""
-    counts, found = _counts(codes), np.zeros(len(codes), bool)
-    if np.count_nonzero(counts) < 20:
-        return found
-    tenth = np.partition(counts, -10)[-10]
-    for code in np.flatnonzero(counts > max(15, 10 * tenth, 0.01 * counts.sum())):
-        holders = np.flatnonzero(codes == code)
-        commonest = (_counts(name[holders % len(name)]).max(initial=0) for name in names)
-        found[holders] = all(count < 0.3 * len(holders) for count in commonest)
-    return found
+def _placeholders(codes: Indices, names: Sequence[Indices], most: int | None) -> Bools:
+    """The rows whose value is far too common, though they have no name in common."""
+    counts = _counts(codes)
+    limit = most if most and names else len(codes)
+    if np.count_nonzero(counts) >= 20:
+        limit = min(limit, max(15, 10 * np.partition(counts, -10)[-10], counts.sum() // 100))
+    suspect = np.append(counts > limit, False)
+    rows = np.flatnonzero(suspect[codes])
+    for name in names:
+        namesakes = combine(codes[rows], name[rows % len(name)])
+        together = np.append(_counts(namesakes), 0)[namesakes]
+        suspect[codes[rows][(together >= 0.3 * counts[codes[rows]]) & (together > 2)]] = False
+    return suspect[codes]
 
 
 def _surplus(codes: Indices, names: Sequence[Indices]) -> Bools:
@@ -58,7 +60,7 @@ def tame(fields: Sequence[Cleaned], records: int) -> tuple[list[Cleaned], Bools]
         if not field.kind.distinctive:
             return field, surplus
         codes = combine(*(field.parts[part].codes for part in comparison.parts))
-        if (blank := _placeholders(codes, names)).any():
+        if (blank := _placeholders(codes, names, field.kind.most_holders)).any():
             parts = {
                 part: Column(np.where(blank, -1, column.codes), column.values)
                 for part, column in field.parts.items()

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from samewise.core.arrays import Bools, Hashes, Indices, Rows
+from samewise.core.arrays import Bools, Hashes, Rows
 from samewise.core.pairs import Shape
 from samewise.core.threads import in_parallel
 from samewise.fields.cleaned import Cleaned
-from samewise.fields.column import absent
+from samewise.fields.column import Column, absent
 from samewise.fields.outliers import tame
 from samewise.kernels.hashing import mix
 
@@ -19,7 +19,7 @@ class Records:
     shape: Shape
     fields: tuple[Cleaned, ...]
     # The keys of a user's blocking rules.
-    keys: Mapping[str, Indices]
+    keys: Mapping[str, Column]
     # The records that statistics are taken from: all but the surplus of very large entities.
     typical: Bools
     # For each record, the input row that it came from.
@@ -37,15 +37,15 @@ def _fingerprints(field: Cleaned, rows: int) -> Hashes:
 
 
 def arrange(
-    fields: Sequence[Cleaned], keys: Mapping[str, Indices], shape: Shape, identities: Hashes
+    fields: Sequence[Cleaned], keys: Mapping[str, Column], shape: Shape, identities: Hashes
 ) -> Records:
     """Order the rows by their content, and identical ones by their `identities`."""
     # A sum, so that the order of the columns does not matter either.
     hashes = np.zeros(shape.records, np.uint64)
     for one in in_parallel(lambda field: _fingerprints(field, shape.records), fields):
         hashes += one
-    for codes in keys.values():
-        hashes = mix(hashes, codes)
+    for column in keys.values():
+        hashes = mix(hashes, column.codes)
     on_right = (np.arange(shape.records) >= shape.left).astype(np.uint64)
     rows = np.argsort((on_right << 63) | (hashes >> 21 << 20) | (identities >> 44))
     kept = np.ones(len(rows), bool)
@@ -67,5 +67,5 @@ def arrange(
     fields = in_parallel(reorder, fields)
     fields, typical = tame(fields, len(rows))
     typical |= shape.right is not None
-    keys = {name: codes[rows] for name, codes in keys.items()}
+    keys = {name: column.take(rows) for name, column in keys.items()}
     return Records(shape, tuple(fields), keys, typical, rows, records)

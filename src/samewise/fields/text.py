@@ -1,20 +1,22 @@
 """Free text: titles, descriptions and anything else of several words."""
 
 from collections.abc import Callable
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 
-from samewise.core.arrays import Floats, Levels, Rows
-from samewise.fields.cleaning import fold, squash, words
-from samewise.fields.column import Column
+from samewise.core.arrays import Floats, Indices, Levels, Rows
+from samewise.fields.cleaning import fold, words
+from samewise.fields.column import Column, combine
 from samewise.fields.glimpse import Glimpse
 from samewise.fields.kind import Compare, Comparison, Key, Kind, Level, Parts, ladder, piece, whole
 from samewise.kernels.strings import pack
-from samewise.kernels.vectors import WORDS, cosine, shared_tokens, vectorise
+from samewise.kernels.vectors import STEMS, WORDS, cosine, shared_tokens, vectorise
 
 # The start of a long text says what it is about, and bounds the cost of a comparison.
 _LONGEST = 500
+_MOST_HOLDERS = 6
 _CUTS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 
 LEVELS = (
@@ -31,18 +33,46 @@ LEVELS = (
     Level("different", 0.01, 0.93),
 )
 WORDY = (0.04, 0.03, 0.07, 0.11, 0.15, 0.22, 0.18, 0.1, 0.06, 0.02, 0.02)
-KEYS = (Key("whole", whole("value"), 0.5), Key("start", piece("value", 0, 6), 0.7))
+
+
+def _two_rare_words(parts: Parts) -> Indices:
+    """A key for each two of a text's four rarest stems: among many texts, no one word is rare."""
+    column = parts["value"]
+    tokens, _, offsets = vectorise(pack(column.values, narrow=True), STEMS)
+    # A word that no other text has is a typo, or at any rate no help.
+    kept = np.append(0, np.cumsum(np.bincount(tokens)[tokens] > 1))
+    tokens, offsets = np.append(tokens[np.diff(kept) > 0], np.int32(-1)), kept[offsets]
+    places = (np.where(offsets[:-1] + n < offsets[1:], offsets[:-1] + n, -1) for n in range(4))
+    rarest = [tokens[place] for place in places]
+    # Two words that many texts have are no key; the rarest three together still may be.
+    third = combine(rarest[1], rarest[2])
+    third = np.where(third < 0, -1, third + tokens.max() + 1)
+    ones, others = zip(*combinations(rarest, 2), (rarest[0], third), strict=True)
+    keys = combine(np.concatenate(ones), np.concatenate(others))
+    keys = np.where(np.bincount(keys + 1)[keys + 1] > _MOST_HOLDERS, -1, keys)
+    return np.concatenate([column.spread(key, -1) for key in np.split(keys, len(ones))])
+
+
+KEYS = (
+    Key("whole", whole("value"), 0.5),
+    Key("two rare words", _two_rare_words, 0.75),
+    Key("start", piece("value", 0, 6), 0.7),
+    Key("first letters", piece("value", 0, 3), 0.78),
+)
 
 
 def similarity(column: Column, gram: int = 3) -> Callable[[Rows, Rows], Floats]:
     """The TF-IDF cosine of pairs of rows; NaN where either is missing."""
-    vectors = vectorise(pack(column.values), gram)
+    vectors = vectorise(pack(column.values, narrow=True), gram)
     return lambda left, right: cosine(vectors, column.codes.take(left), column.codes.take(right))
 
 
 def grader(column: Column) -> Callable[[Rows, Rows], Levels]:
     """Gives pairs of rows their place in `LEVELS`."""
-    alike, letters = similarity(column), column.map(squash).codes
+    alike, letters = (
+        similarity(column),
+        column.map(lambda values: values.str.replace_all(" ", "", literal=True)).codes,
+    )
 
     def grade(left: Rows, right: Rows) -> Levels:
         value = alike(left, right)
@@ -68,7 +98,7 @@ def codes_in(text: pl.Series) -> pl.Series:
 
 def code_grader(column: Column) -> Callable[[Rows, Rows], Levels]:
     """Gives pairs of rows their place in `CODES`."""
-    vectors, alike = vectorise(pack(column.values), WORDS), similarity(column)
+    vectors, alike = vectorise(pack(column.values, narrow=True), WORDS), similarity(column)
     sizes = column.spread(np.diff(vectors.offsets), 0)
 
     def grade(left: Rows, right: Rows) -> Levels:

@@ -2,21 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Floats, Rows
-from samewise.core.pairs import Pairs, ordered
+from samewise.core.model import Model
+from samewise.core.pairs import ordered
 from samewise.core.progress import Progress, Watcher
 from samewise.jobs import pipeline
 from samewise.jobs.entity_ids import entity_ids
+from samewise.jobs.grouping import RESOLVERS, Grouping, group
 from samewise.jobs.inputs import Input, free_name, paths_among
-from samewise.jobs.options import Names, Options, PathLike, Same, names, one_of, same_columns
-from samewise.jobs.preparing import ADDED_BY_DEDUPE
+from samewise.jobs.network import with_feedback
+from samewise.jobs.options import (
+    Names,
+    Options,
+    PathLike,
+    Same,
+    names,
+    one_of,
+    read_aliases,
+    same_columns,
+    several,
+)
+from samewise.jobs.preparing import ADDED_BY_DEDUPE, SOURCE
 from samewise.jobs.result import Outputs, Result, summarise
-from samewise.resolving.clusters import average_linkage, connected_components, votes, weakest_links
-from samewise.scoring.fellegi_sunter import probability
 from samewise.tables import TableLike, as_text, stack
 
 
@@ -29,9 +41,13 @@ def dedupe(
     ignore: Names = None,
     same: Same = None,
     block: Names = None,
+    aliases: TableLike | None = None,
+    edges: TableLike | Sequence[TableLike] | None = None,
+    unique_within: str | None = None,
     method: str = "em",
     threshold: float | None = None,
     resolver: str = "average",
+    min_points: int = 3,
     model: PathLike | None = None,
     save_model: PathLike | None = None,
     summary: PathLike | None = None,
@@ -43,9 +59,9 @@ def dedupe(
     `table` is a path, or a Polars, pandas or Arrow table; several are stacked as sources.
     No option is needed. They are described in docs/options.md.
     """
-    tables = [*(table if isinstance(table, list | tuple) else [table]), *more]
+    tables = [*several(table), *more]
     one_of(method, ["em"], "method")
-    average = one_of(resolver, ["average", "components"], "resolver") == "average"
+    one_of(resolver, RESOLVERS, "resolver")
     options = Options(
         id,
         fields or {},
@@ -55,77 +71,57 @@ def dedupe(
         names(block),
         threshold,
         Path(model) if model else None,
+        read_aliases(aliases),
+        unique_within,
     )
     outputs = Outputs(output, save_model, summary)
-    outputs.check(paths_among(tables), options.model)
+    outputs.check(paths_among([*tables, *several(aliases), *several(edges)]), options.model)
     clock = Progress(progress) if progress else Progress()
 
-    run = pipeline.run(tables, options, clock)
+    inputs, saved = pipeline.start(tables, options, clock, "dedupe")
+
+    def once(inputs: Sequence[Input]) -> tuple[tuple[Grouping, Model, dict[str, Any]], Rows]:
+        run = pipeline.run(inputs, options, saved, clock)
+        with clock.stage("resolve"):
+            grouping = group(run, resolver, min_points)
+            sizes = np.bincount(grouping.entities)
+            linked = sizes[grouping.entities[run.records.rows]] > 1
+            figures = summarise(run, clock, linked, entities=int(np.count_nonzero(sizes)))
+        return (grouping, run.model, figures), grouping.entities
+
+    grouping, fitted, figures = with_feedback(inputs, several(edges), once)
     with clock.stage("resolve"):
-        entities, confidence = _resolve(run, average)
-        sizes = np.bincount(entities)
-        figures = summarise(run, clock, entities=int(np.count_nonzero(sizes)))
-        inputs, fitted, rows, scored = run.inputs, run.model, run.records.rows, run.scored
-        del run
-        result = _with_entities(inputs, entities, sizes[entities], confidence)
+        result = _with_entities(inputs, grouping.entities, grouping.confidence)
 
     def pairs() -> pl.DataFrame:
-        ends, ids = ordered(rows[scored.pairs.left], rows[scored.pairs.right]), _row_ids(inputs)
-        order = np.argsort(ends.packed())
-        return pl.DataFrame(
-            {
-                "left_id": ids.gather(ends.left),
-                "right_id": ids.gather(ends.right),
-                "probability": probability(scored.weights),
-                "linked": entities[ends.left] == entities[ends.right],
-            }
-        )[order]
+        ends, ids = ordered(*grouping.pairs.among(grouping.rows)), _row_ids(inputs)
+        columns = {
+            "left_id": ids.gather(ends.left),
+            "right_id": ids.gather(ends.right),
+            "probability": grouping.chances,
+            "linked": grouping.entities[ends.left] == grouping.entities[ends.right],
+        }
+        return pl.DataFrame(columns)[np.argsort(ends.packed())]
 
     return outputs.write(Result(result, fitted, figures, pairs), clock)
 
 
-def _resolve(run: pipeline.Run, average: bool) -> tuple[Rows, Floats]:
-    """Each input row's entity, and the weakest link that holds it there."""
-    records, threshold = run.records, run.model.threshold
-    strong = np.flatnonzero(probability(run.scored.weights) >= threshold)
-    strong = strong[np.argsort(-run.scored.weights[strong].astype(np.float32), kind="stable")]
-    links, chances = run.scored.pairs.take(strong), probability(run.scored.weights[strong])
-
-    def judge(pairs: Pairs) -> tuple[Floats, Floats]:
-        outcomes = run.comparer(pairs)
-        against = -np.minimum(run.scorer.explain(outcomes), 0).sum(axis=0)
-        chances = probability(run.scorer.weigh(outcomes))
-        return chances, votes(chances, against)
-
-    if average:
-        entities = average_linkage(records.shape.records, links, judge, threshold)
-    else:
-        entities = connected_components(records.shape.records, links)
-    confidence = weakest_links(entities, links, chances)[records.records]
-
-    # A third copy of a row joins the first two only if they were found to be one entity.
-    copies = np.flatnonzero(records.rows[records.records] != np.arange(len(records.records)))
-    seconds = records.records[copies]
-    alone = copies[entities[seconds] != entities[seconds - 1]]
-    entities = entities[records.records]
-    entities[alone], confidence[alone] = records.shape.records + np.arange(len(alone)), np.nan
-    return entities, confidence
-
-
-def _with_entities(
-    inputs: Sequence[Input], entities: Rows, sizes: Rows, confidence: Floats
-) -> pl.DataFrame:
+def _with_entities(inputs: Sequence[Input], entities: Rows, confidence: Floats) -> pl.DataFrame:
     table = stack([one.table for one in inputs])
     ids = entity_ids(entities, np.concatenate([one.identities for one in inputs]))
     added = dict(
         zip(
             ADDED_BY_DEDUPE,
-            (ids, pl.Series(sizes), pl.Series(confidence, nan_to_null=True)),
+            (
+                ids,
+                pl.Series(np.bincount(entities)[entities]),
+                pl.Series(confidence, nan_to_null=True),
+            ),
             strict=True,
         )
     )
     if len(inputs) > 1:
-        added["source"] = _sources(inputs)
+        added[SOURCE] = _sources(inputs)
     return table.hstack([one.alias(free_name(name, table.columns)) for name, one in added.items()])
 
 

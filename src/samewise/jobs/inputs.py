@@ -28,6 +28,8 @@ class Input:
     id_column: str | None
     # A hash of 128 bits for each row, different for each.
     identities: Hashes
+    # Evidence from elsewhere, which is not written out.
+    added: tuple[pl.Series, ...] = ()
 
     @property
     def ids(self) -> pl.Series:

@@ -1,26 +1,35 @@
 """Find, for the rows of one table, the rows of another that describe the same entity."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import polars as pl
 
-from samewise.core.arrays import Bools, Floats
+from samewise.core.arrays import Bools, Floats, Rows
 from samewise.core.model import Cardinality
 from samewise.core.pairs import Pairs
 from samewise.core.progress import Progress, Watcher
 from samewise.jobs import pipeline
 from samewise.jobs.inputs import Input, free_name, paths_among
-from samewise.jobs.options import Names, Options, PathLike, Same, names, one_of, same_columns
+from samewise.jobs.network import with_feedback
+from samewise.jobs.options import (
+    Names,
+    Options,
+    PathLike,
+    Same,
+    names,
+    one_of,
+    read_aliases,
+    same_columns,
+    several,
+)
 from samewise.jobs.result import Outputs, Result, summarise
 from samewise.resolving.assignment import assign, best_for_each
+from samewise.resolving.clusters import connected_components
 from samewise.resolving.competition import rank_rivals, settle
 from samewise.tables import TableLike
-
-# Two equal rivals have a probability a hair under one half each, and one of them is the link.
-_DIGITS = 6
 
 
 def link(
@@ -33,6 +42,8 @@ def link(
     ignore: Names = None,
     same: Same = None,
     block: Names = None,
+    aliases: TableLike | None = None,
+    edges: TableLike | Sequence[TableLike] | None = None,
     method: str = "em",
     threshold: float | None = None,
     cardinality: str = "auto",
@@ -59,26 +70,33 @@ def link(
         names(block),
         threshold,
         Path(model) if model else None,
+        read_aliases(aliases),
     )
     outputs = Outputs(output, save_model, summary)
-    outputs.check(paths_among([left, right]), options.model)
+    outputs.check(paths_among([left, right, *several(aliases), *several(edges)]), options.model)
     clock = Progress(progress) if progress else Progress()
 
-    run = pipeline.run([left, right], options, clock, link=True, cardinality=chosen)
+    inputs, saved = pipeline.start([left, right], options, clock, "link")
+
+    def once(inputs: Sequence[Input]) -> tuple[tuple[pipeline.Run, Floats, Bools], Rows]:
+        run = pipeline.run(inputs, options, saved, clock, link=True, cardinality=chosen)
+        with clock.stage("resolve"):
+            chances, linked = _resolve(run)
+            entities = connected_components(
+                run.records.shape.records, run.scored.pairs.take(linked)
+            )
+        return (run, chances, linked), entities[run.records.records]
+
+    run, chances, linked = with_feedback(inputs, several(edges), once)
     with clock.stage("resolve"):
-        pairs, inputs = run.scored.pairs, run.inputs
-        weights = run.scored.weights
-        if run.model.cardinality != "many-to-many" and any(f.joined for f in run.model.fields):
-            weights = rank_rivals(pairs, weights, run.comparer.likeness(pairs))
-        chances = settle(pairs, weights, run.model.cardinality).round(_DIGITS)
-        linked = chances >= run.model.threshold
-        linked[linked] = assign(pairs.take(linked), chances[linked], run.model.cardinality)
-        rows = run.records.rows
+        rows, pairs = run.records.rows, run.scored.pairs
+        partnered = np.bincount(np.concatenate(pairs.take(linked)), minlength=len(rows)) > 0
         pairs = Pairs(rows[pairs.left], rows[pairs.right] - run.records.shape.left)
         table = _links_table(inputs[0], inputs[1], pairs, chances, linked)
     figures = summarise(
         run,
         clock,
+        partnered,
         left_records=inputs[0].table.height,
         right_records=inputs[1].table.height,
         links=table.height,
@@ -91,6 +109,17 @@ def link(
         ]
 
     return outputs.write(Result(table, run.model, figures, scored_pairs), clock)
+
+
+def _resolve(run: pipeline.Run) -> tuple[Floats, Bools]:
+    """Each scored pair's probability, and whether it is a link."""
+    pairs, weights, cardinality = run.scored.pairs, run.scored.weights, run.model.cardinality
+    if cardinality != "many-to-many":
+        weights = rank_rivals(pairs, weights, run.likeness(pairs))
+    chances = settle(pairs, weights, cardinality)
+    linked = chances >= run.model.threshold
+    linked[linked] = assign(pairs.take(linked), chances[linked], cardinality)
+    return chances, linked
 
 
 def _links_table(

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from samewise.core.errors import SamewiseError
+from samewise.fields.aliases import alias_table
 from samewise.fields.registry import kind_of
+from samewise.tables import TableLike, read_table
 
 T = TypeVar("T", bound=str)
 
@@ -27,6 +29,8 @@ class Options:
     block: tuple[str, ...] = ()
     threshold: float | None = None
     model: Path | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    unique_within: str | None = None
 
     def __post_init__(self) -> None:
         for role in self.fields.values():
@@ -46,6 +50,16 @@ class Options:
 
 def names(given: Names) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given or ())
+
+
+def read_aliases(table: TableLike | None) -> dict[str, str]:
+    return {} if table is None else alias_table(read_table(table))
+
+
+def several(tables: TableLike | Sequence[TableLike] | None) -> list[TableLike]:
+    if isinstance(tables, list | tuple):
+        return list(tables)
+    return [] if tables is None else [cast(TableLike, tables)]
 
 
 def equation(text: str, option: str, form: str) -> tuple[str, str]:

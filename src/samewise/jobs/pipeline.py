@@ -1,23 +1,28 @@
 """The stages that `dedupe` and `link` share: prepare, fit, block, compare and score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import log2
 
-from samewise.blocking import custom
-from samewise.blocking.plan import blockers
+import numpy as np
+
+from samewise.blocking.passes import Among
+from samewise.blocking.plan import automatic, by_user
 from samewise.comparing.comparer import Comparer
+from samewise.core.arrays import Floats, Indices
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Blocking, Cardinality, Model
+from samewise.core.pairs import Pairs
 from samewise.core.progress import Progress
 from samewise.core.protocols import Blocker
-from samewise.engines.local import Scored, score_candidates
+from samewise.engines.local import Scored, gathered, score_candidates
 from samewise.fields.records import Records
 from samewise.jobs.inputs import Input, load
 from samewise.jobs.options import Options
 from samewise.jobs.preparing import Prepared, prepare
+from samewise.jobs.rules import check_size
 from samewise.jobs.saved import load_model
-from samewise.scoring.fellegi_sunter import FellegiSunter, scorer
+from samewise.scoring.fellegi_sunter import FellegiSunter, probability, scorer
 from samewise.tables import TableLike
 from samewise.training.train import reblock, train
 
@@ -28,12 +33,19 @@ _FAINT = 1e-3
 
 @dataclass(frozen=True)
 class Run:
-    inputs: list[Input]
+    inputs: Sequence[Input]
     model: Model
     records: Records
     comparer: Comparer
     scorer: FellegiSunter
     scored: Scored
+    # Records with the same code may not be in one entity.
+    apart: Indices | None
+
+    def likeness(self, pairs: Pairs) -> Floats | None:
+        """What ranks rivals, if the model ranks them."""
+        ranked = any(field.joined for field in self.model.fields)
+        return self.comparer.likeness(pairs) if ranked else None
 
 
 def _fitted(prepared: Prepared, link: bool, cardinality: Cardinality | None) -> Model:
@@ -42,7 +54,7 @@ def _fitted(prepared: Prepared, link: bool, cardinality: Cardinality | None) -> 
             "The two tables have no column in common to compare. "
             "Pair some with --same LEFT=RIGHT, and check --use and --ignore."
         )
-    learned = train(prepared.records, prepared.comparer, prepared.keys, cardinality)
+    learned = train(prepared.records, prepared.comparer, prepared.keys, cardinality, prepared.apart)
     kept = {weights.field for weights in learned.fit.weights}
     kept |= {field.name for field in prepared.fields if field.joined and learned.ranked}
     dropped = [
@@ -62,47 +74,79 @@ def _fitted(prepared: Prepared, link: bool, cardinality: Cardinality | None) -> 
     )
 
 
-def _blocked(model: Model, prepared: Prepared, saved: bool) -> tuple[Blocking, list[Blocker]]:
-    records = prepared.records
-    if prepared.rules:
-        blocking = Blocking(prepared.rules, by_user=True)
-        return blocking, blockers(blocking, custom.rule_keys(records), records)
-    blocking = model.blocking
+def _blocking(model: Model, prepared: Prepared, saved: bool) -> Blocking:
+    given, shape = prepared.blocking, prepared.records.shape
+    if given.by_user:
+        return given
+    blocking = replace(model.blocking, later=given.later)
     # Rules that suited a smaller table may be far too loose for this one.
-    if saved and records.shape.records > 3 * sum(size or 0 for size in model.fit.records):
-        blocking = reblock(blocking, prepared.comparer, prepared.keys, records.shape)
-    return blocking, blockers(blocking, prepared.keys, records)
+    outgrown = saved and shape.records > 3 * sum(size or 0 for size in model.fit.records)
+    if outgrown or blocking.by_user:
+        return reblock(blocking, prepared.comparer, prepared.keys, shape)
+    return blocking
+
+
+def _with_later_pass(run: Run, score: Callable[[list[Blocker]], Scored]) -> Scored:
+    first = run.scored
+    alone = np.ones(run.records.shape.records, bool)
+    alone[np.concatenate(first.pairs.take(probability(first.weights) >= run.model.threshold))] = 0
+    rows = np.flatnonzero(alone)
+    later = by_user(run.model.blocking.later, run.records, rows)
+    return gathered([first, score([Among(blocker, rows) for blocker in later])])
+
+
+def start(
+    tables: Sequence[TableLike], options: Options, progress: Progress, job: str
+) -> tuple[list[Input], Model | None]:
+    """The tables, and the saved model if there is one."""
+    saved = load_model(options.model, job) if options.model else None
+    if saved and saved.aliases and not options.aliases:
+        raise SamewiseError(
+            f"{options.model} was fitted with aliases. Give them again with --aliases."
+        )
+    with progress.stage("read"):
+        return load(tables, options), saved
 
 
 def run(
-    tables: Sequence[TableLike],
+    inputs: Sequence[Input],
     options: Options,
+    saved: Model | None,
     progress: Progress,
     *,
     link: bool = False,
     cardinality: Cardinality | None = None,
 ) -> Run:
-    saved = load_model(options.model, "link" if link else "dedupe") if options.model else None
-    with progress.stage("read"):
-        inputs = load(tables, options)
+    if saved and options.unique_within is None:
+        options = replace(options, unique_within=saved.unique_within)
     prepared = prepare(inputs, options, saved, progress, link=link)
-    custom.check_size(prepared.rules, prepared.records)
+    records, apart = prepared.records, prepared.apart
+    check_size(prepared.blocking, records)
     with progress.stage("fit"):
         model = saved or _fitted(prepared, link, cardinality)
+        model = replace(
+            model,
+            blocking=_blocking(model, prepared, saved is not None),
+            threshold=options.threshold or model.threshold,
+            cardinality=cardinality or model.cardinality,
+            aliases=bool(options.aliases),
+            unique_within=options.unique_within,
+        )
     with progress.stage("block"):
-        blocking, passes = _blocked(model, prepared, saved is not None)
-    model = replace(
-        model,
-        blocking=blocking,
-        threshold=options.threshold or model.threshold,
-        cardinality=cardinality or model.cardinality,
-    )
-    records = prepared.records
+        rows = np.arange(records.shape.records)
+        if model.blocking.by_user:
+            passes = by_user(model.blocking.rules, records, rows)
+        else:
+            passes = automatic(model.blocking, prepared.keys, records, rows)
     comparer = prepared.comparer.only({weights.name for weights in model.fit.weights})
-    del prepared
-    with progress.stage("compare"):
-        names = [slot.name for slot in comparer.slots]
-        judge = scorer(model.fit, names, records.shape, model.cardinality)
+    del prepared, rows
+    names = [slot.name for slot in comparer.slots]
+    judge = scorer(model.fit, names, records.shape, model.cardinality)
+
+    def score(blockers: list[Blocker]) -> Scored:
         least = log2(min(_FAINT, model.threshold))
-        scored = score_candidates(passes, comparer, judge, least, progress.watcher)
-    return Run(inputs, model, records, comparer, judge, scored)
+        return score_candidates(blockers, comparer, judge, least, progress.watcher)
+
+    with progress.stage("compare"):
+        done = Run(inputs, model, records, comparer, judge, score(passes), apart)
+        return replace(done, scored=_with_later_pass(done, score)) if model.blocking.later else done

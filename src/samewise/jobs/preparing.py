@@ -1,27 +1,44 @@
 """From input tables to cleaned records: the steps that every job starts with."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
-from samewise.blocking import custom
+from samewise.blocking.custom import columns_in, term_column
 from samewise.blocking.keys import Keys, offered_keys
 from samewise.comparing.comparer import Comparer, build_comparer
+from samewise.core.arrays import Indices
 from samewise.core.errors import unknown_column
-from samewise.core.model import Field, Model, Rule
+from samewise.core.model import Blocking, Field, Model
 from samewise.core.pairs import Shape
 from samewise.core.progress import Progress
 from samewise.core.threads import in_parallel
-from samewise.fields.cleaned import clean
+from samewise.fields.aliases import with_aliases
+from samewise.fields.cleaned import Cleaned, clean
+from samewise.fields.cleaning import fold
+from samewise.fields.column import Column, absent, encode, stack
 from samewise.fields.records import Records, arrange
-from samewise.fields.source import encode_table
+from samewise.fields.source import Source, encode_table
 from samewise.jobs.inputs import Input
-from samewise.jobs.options import Options
+from samewise.jobs.options import Options, names
+from samewise.jobs.rules import user_blocking
 from samewise.jobs.saved import check_columns_for
 from samewise.training.ages import date_ages, has_ages
 from samewise.training.fields import find_fields
 
+SOURCE = "source"
+_APART = "(apart)"
+_WORDED = (
+    "person_name",
+    "organization",
+    "person_or_organization",
+    "text",
+    "category",
+    "city",
+    "region",
+)
 ADDED_BY_DEDUPE = ("entity_id", "entity_size", "confidence")
 
 
@@ -33,20 +50,23 @@ class Prepared:
     comparer: Comparer
     # The keys that the kinds offer, and the user's own rules.
     keys: Keys
-    rules: tuple[Rule, ...]
+    blocking: Blocking
+    # Records with the same code may not be in one entity.
+    apart: Indices | None
 
 
 def _check_columns(inputs: Sequence[Input], options: Options, link: bool) -> None:
     every = list(dict.fromkeys(name for one in inputs for name in one.table.columns))
     left, right = (inputs[0].table.columns, inputs[-1].table.columns) if link else (every, every)
-    for option, names, columns in (
+    for option, given, columns in (
         ("--field", options.fields, every),
         ("--use", options.use, every),
         ("--ignore", options.ignore, every),
+        ("--unique-within", names(options.unique_within), [*every, *[SOURCE] * (len(inputs) > 1)]),
         ("--same", [pair[0] for pair in options.same], left),
         ("--same", [pair[1] for pair in options.same], right),
     ):
-        for name in names:
+        for name in given:
             if name not in columns:
                 raise unknown_column(name, columns, option)
 
@@ -63,7 +83,36 @@ def _set_aside(one: Input, options: Options) -> dict[str, str]:
             name: "not under --use" for name in columns if name not in {*options.use, *partners}
         }
     reasons |= {name: "ignored" for name in options.ignore if name in columns}
+    reasons |= {name: "keeps rows apart" for name in columns if name == options.unique_within}
     return reasons | ({one.id_column: "the id"} if one.id_column else {})
+
+
+def _with_aliases(source: Source, fields: Sequence[Field], aliases: Mapping[str, str]) -> Source:
+    worded = {name for field in fields if field.kind in _WORDED for name in field.columns}
+    changed = {
+        name: column.map(lambda values: with_aliases(values, aliases))
+        for name, column in source.columns.items()
+        if name in worded
+    }
+    return replace(source, columns=source.columns | changed)
+
+
+def _apart(name: str, inputs: Sequence[Input], sources: Sequence[Source]) -> Column:
+    if not any(name in source.columns for source in sources):
+        return encode(pl.concat(pl.repeat(one.name, len(one.table), eager=True) for one in inputs))
+    columns = (source.columns.get(name) or absent(source.rows) for source in sources)
+    return stack([column.map(lambda values: fold(values).str.strip_chars()) for column in columns])
+
+
+def _clean_all(fields: list[Field], sources: Sequence[Source], shape: Shape) -> list[Cleaned]:
+    """Ages wait for the other fields, which tell in what year they held; that goes into `fields`."""
+    cleaned = in_parallel(lambda field: clean(field, sources), fields)
+    for place, field in enumerate(fields):
+        if has_ages(field) and field.age_in is None:
+            others = cleaned[:place] + cleaned[place + 1 :]
+            fields[place] = date_ages(field, others, sources, shape)
+            cleaned[place] = clean(fields[place], sources)
+    return cleaned
 
 
 def prepare(
@@ -76,47 +125,49 @@ def prepare(
 ) -> Prepared:
     _check_columns(inputs, options, link)
     every = list(dict.fromkeys(name for one in inputs for name in one.table.columns))
-    rules = tuple(custom.parse_rule(text, every) for text in options.block)
-    if saved and saved.blocking.by_user and not rules:
-        rules = tuple(custom.parse_rule("+".join(rule), every) for rule in saved.blocking.rules)
+    blocking = user_blocking(options.block, saved, every)
+    terms = list(dict.fromkeys(term for rule in blocking.rules + blocking.later for term in rule))
     heights = [one.table.height for one in inputs]
     shape = Shape(*heights) if link else Shape(sum(heights))
 
     with progress.stage("understand"):
         aside = [_set_aside(one, options) for one in inputs]
-        needed = {name for field in saved.fields for name in field.columns} if saved else set(every)
-        evidence = [
-            [name for name in one.table.columns if name in needed and name not in reasons]
-            for one, reasons in zip(inputs, aside, strict=True)
-        ]
-        blocked = custom.columns_in(rules, every)
-        sources = [
-            encode_table(
-                one.table,
-                [name for name in one.table.columns if name in names or name in blocked],
-                right=link and one is not inputs[0],
+        needed = {name for field in saved.fields for name in field.columns} if saved else every
+        keyed = {options.unique_within, *(n for term in terms for n in columns_in(term, every))}
+        evidence, sources = [], []
+        for one, reasons in zip(inputs, aside, strict=True):
+            added = [column.name for column in one.added]
+            evidence.append(
+                [n for n in one.table.columns if n in needed and n not in reasons] + added
             )
-            for one, names in zip(inputs, evidence, strict=True)
-        ]
+            table = one.table.hstack(list(one.added))
+            wanted = (name for name in table.columns if name in evidence[-1] or name in keyed)
+            sources.append(encode_table(table, wanted, right=link and one is not inputs[0]))
         if saved:
             check_columns_for(saved, sources)
             fields, left_out = list(saved.fields), saved.left_out
         else:
-            fields, left_out = find_fields(sources, evidence, options.fields, options.same)
+            roles = {**options.fields, **dict.fromkeys(added, "list")}
+            fields, left_out = find_fields(sources, evidence, roles, options.same)
+            fields = [
+                field for field in fields if link or options.unique_within or not field.joined
+            ]
             left_out = {name: why for reasons in aside for name, why in reasons.items()} | left_out
 
     with progress.stage("clean"):
-        terms = dict.fromkeys(term for rule in rules for term in rule)
-        codes = {term: custom.term_codes(term, sources, fields, options.same) for term in terms}
-        cleaned = in_parallel(lambda field: clean(field, sources), fields)
-        for place, field in enumerate(fields):
-            if has_ages(field) and field.age_in is None:
-                others = cleaned[:place] + cleaned[place + 1 :]
-                fields[place] = date_ages(field, others, sources, shape)
-                cleaned[place] = clean(fields[place], sources)
+        if options.aliases:
+            sources = [_with_aliases(source, fields, options.aliases) for source in sources]
+        keys = {term: term_column(term, sources, fields, options.same) for term in terms}
+        if options.unique_within is not None:
+            keys[_APART] = _apart(options.unique_within, inputs, sources)
+        cleaned = _clean_all(fields, sources, shape)
         sources.clear()
         identities = np.concatenate([one.identities[:, 0] for one in inputs])
-        records = arrange(cleaned, codes, shape, identities)
-        del cleaned
-        comparer, keys = build_comparer(records), offered_keys(records.fields)
-    return Prepared(tuple(fields), left_out, records, comparer, keys, rules)
+        records = arrange(cleaned, keys, shape, identities)
+        del cleaned, keys
+        comparer, offered = (
+            build_comparer(records),
+            offered_keys(records.fields, records.shape.records),
+        )
+    apart = records.keys[_APART].codes if _APART in records.keys else None
+    return Prepared(tuple(fields), left_out, records, comparer, offered, blocking, apart)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from samewise.blocking.custom import rule_keys
 from samewise.blocking.keys import make_blocks
+from samewise.blocking.plan import by_user
 from samewise.core.progress import Progress
 from samewise.fields.column import Column
 from samewise.fields.source import encode_table
@@ -58,17 +58,16 @@ def profile(
         )
         for name, column in encode_table(one.table, one.table.columns).columns.items()
     ]
-    records, keys, rules = prepared.records, rule_keys(prepared.records), prepared.rules
-    if not rules:
-        keys = prepared.keys
-        rules = train(records, prepared.comparer, keys, None).blocking.rules
-    counts = [
-        (
-            " + ".join(rule),
-            make_blocks([keys[k] for k in rule], records.shape, thin=not block).count,
-        )
-        for rule in rules
-    ]
+    records, rules = prepared.records, prepared.blocking.rules + prepared.blocking.later
+    if rules:
+        rows = np.arange(records.shape.records)
+        sizes = [sum(one.count for one in by_user([rule], records, rows)) for rule in rules]
+    else:
+        rules = train(records, prepared.comparer, prepared.keys, None).blocking.rules
+        sizes = [
+            make_blocks([prepared.keys[k] for k in rule], records.shape).count for rule in rules
+        ]
+    counts = list(zip(map(" + ".join, rules), sizes, strict=True))
     schema = {
         "column": str,
         "kind": str,

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from samewise.core.arrays import Bools
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Model
 from samewise.core.model_file import model_json
 from samewise.core.progress import Progress
+from samewise.jobs.notes import notes
 from samewise.jobs.options import PathLike
 from samewise.jobs.pipeline import Run
 from samewise.tables import check_output, replacing, write_table
@@ -50,7 +52,7 @@ class Result:
         write_table(self.table, path)
 
 
-def summarise(run: Run, progress: Progress, **counts: int) -> dict[str, Any]:
+def summarise(run: Run, progress: Progress, linked: Bools, **counts: int) -> dict[str, Any]:
     model = run.model
     return {
         "job": model.job,
@@ -64,7 +66,9 @@ def summarise(run: Run, progress: Progress, **counts: int) -> dict[str, Any]:
         "fields": {f.name: {"kind": f.kind, "columns": f.columns} for f in model.fields},
         "left_out": model.left_out,
         "blocking": [" + ".join(rule) for rule in model.blocking.rules]
-        + [f"similar {name}" for name in model.blocking.searches],
+        + [f"similar {name}" for name in model.blocking.searches]
+        + [f"later: {' + '.join(rule)}" for rule in model.blocking.later],
+        "notes": notes(run, linked),
         "seconds": progress.seconds,
     }
 

@@ -16,6 +16,24 @@ def connect(nodes: int, left: Rows, right: Rows, limit: int | None = None) -> tu
     return parents, joined
 
 
+def connect_unless(
+    nodes: int, left: Rows, right: Rows, marks: Array, *, join: bool = True
+) -> tuple[Rows, Bools]:
+    """Like `connect`, but refuse an edge that would give a group two values for one key.
+
+    `marks` has three rows: a node, a key and a value, sorted by node and then by key. Gives the
+    groups and the refused edges. Without `join`, each edge is judged on its two nodes alone.
+    """
+    # Each group's marks are a linked list, in order of key; -1 ends it.
+    owners, following = marks[0], np.arange(1, marks.shape[1] + 1)
+    following[np.diff(owners, append=-1) != 0] = -1
+    firsts, heads = np.flatnonzero(np.diff(owners, prepend=-1)), np.full(nodes, -1)
+    heads[owners[firsts]] = firsts
+    parents, refused = np.arange(nodes), np.zeros(len(left), bool)
+    _connect_unless(left, right, marks[1], marks[2], join, heads, following, parents, refused)
+    return parents, refused
+
+
 def agglomerate(sizes: Rows, totals: Floats, votes: Floats, least: float) -> Rows:
     """Average linkage inside each of some consecutive groups of nodes.
 
@@ -52,6 +70,60 @@ def _connect(left: Rows, right: Rows, limit: int, parents: Rows, sizes: Rows, ou
             parents[max(a, b)] = min(a, b)
             sizes[min(a, b)] += sizes[max(a, b)]
             out[edge] = True
+    for node in range(len(parents)):
+        parents[node] = parents[parents[node]]
+
+
+@kernel
+def _clash(a: int, b: int, keys: Rows, values: Rows, following: Rows) -> bool:
+    while a >= 0 and b >= 0:
+        if keys[a] == keys[b] and values[a] != values[b]:
+            return True
+        if keys[a] <= keys[b]:
+            a = following[a]
+        else:
+            b = following[b]
+    return False
+
+
+@kernel
+def _merged(a: int, b: int, keys: Rows, following: Rows) -> int:
+    """The head of one list made of two, with each key once."""
+    head = tail = -1
+    while a >= 0 or b >= 0:
+        if a < 0 or (b >= 0 and keys[b] < keys[a]):
+            a, b = b, a
+        if b >= 0 and keys[a] == keys[b]:
+            b = following[b]
+        if tail < 0:
+            head = a
+        else:
+            following[tail] = a
+        if b < 0:
+            break
+        tail, a = a, following[a]
+    return head
+
+
+@kernel
+def _connect_unless(
+    left: Rows,
+    right: Rows,
+    keys: Rows,
+    values: Rows,
+    join: bool,
+    heads: Rows,
+    following: Rows,
+    parents: Rows,
+    refused: Bools,
+) -> None:
+    for edge in range(len(left)):
+        a, b = _root(parents, left[edge]), _root(parents, right[edge])
+        if a != b:
+            refused[edge] = _clash(heads[a], heads[b], keys, values, following)
+            if join and not refused[edge]:
+                parents[max(a, b)] = min(a, b)
+                heads[min(a, b)] = _merged(heads[a], heads[b], keys, following)
     for node in range(len(parents)):
         parents[node] = parents[parents[node]]
 

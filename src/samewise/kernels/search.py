@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from samewise.core.arrays import Array, Indices, Offsets, Rows
+from samewise.core.arrays import Array, Bools, Indices, Offsets, Rows
 from samewise.core.threads import batches, in_parallel
 from samewise.kernels.compiling import kernel
-from samewise.kernels.ranges import runs
 from samewise.kernels.vectors import Vectors
 
 
@@ -15,15 +14,10 @@ def nearest(vectors: Vectors, queries: Indices, targets: Indices, count: int, ef
     A query follows its rarest tokens until it has met `effort` targets, so the search is linear in
     the number of queries. Places that stay empty hold -1.
     """
-    lengths = np.append(np.diff(vectors.offsets), 0)[targets]
-    entries = runs(vectors.offsets[targets], lengths)
-    owners, places = entries.expand(slice(0, entries.size))
-    tokens = vectors.tokens[places]
-    order = np.sort((tokens.astype(np.int64) << 32) | np.arange(len(tokens))) & 0xFFFFFFFF
-    sizes = np.bincount(tokens, minlength=vectors.tokens.max(initial=0) + 1)
-    index = Vectors(
-        owners[order].astype(np.int32), vectors.weights[places[order]], np.append(0, sizes.cumsum())
-    )
+    ends = np.zeros(vectors.tokens.max(initial=0) + 3, np.int64)
+    size = np.append(np.diff(vectors.offsets), 0)[targets].sum()
+    index = Vectors(np.empty(size, np.int32), np.empty(size, np.float32), ends)
+    _invert(*vectors, targets, *index)
     found = np.full((len(queries), count), -1)
 
     def look_up(batch: slice) -> None:
@@ -32,6 +26,44 @@ def nearest(vectors: Vectors, queries: Indices, targets: Indices, count: int, ef
 
     in_parallel(look_up, batches(len(queries), max(1024, len(queries) // 64)))
     return found
+
+
+def draw_canopies(tight: Rows) -> Rows:
+    """The rows that become centres in turn, unless an earlier centre lists them in `tight`."""
+    centres = np.ones(len(tight) + 1, bool)
+    _draw_canopies(tight, centres)
+    return np.flatnonzero(centres[:-1])
+
+
+@kernel
+def _draw_canopies(tight: Rows, centres: Bools) -> None:
+    for row in range(len(tight)):
+        for other in tight[row, : tight.shape[1] * centres[row]]:
+            if other > row:
+                centres[other] = False
+
+
+@kernel
+def _invert(
+    tokens: Indices,
+    weights: Array,
+    offsets: Offsets,
+    targets: Indices,
+    holders: Indices,
+    held_weights: Array,
+    ends: Offsets,
+) -> None:
+    """List each token's targets, by a counting sort."""
+    for row in targets:
+        for at in range(offsets[row], offsets[row + 1] if row >= 0 else 0):
+            ends[tokens[at] + 2] += 1
+    for token in range(1, len(ends)):
+        ends[token] += ends[token - 1]
+    for target, row in enumerate(targets):
+        for at in range(offsets[row], offsets[row + 1] if row >= 0 else 0):
+            entry = ends[tokens[at] + 1]
+            holders[entry], held_weights[entry] = target, weights[at]
+            ends[tokens[at] + 1] += 1
 
 
 @kernel

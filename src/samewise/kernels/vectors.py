@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samewise.core.arrays import Array, Floats, Hashes, Indices, Offsets
-from samewise.kernels.compiling import kernel
-from samewise.kernels.hashing import rank, scramble
+from samewise.kernels.compiling import inlined, kernel
+from samewise.kernels.hashing import scramble
 from samewise.kernels.strings import Strings
 
-WORDS = 0
+# Tokens other than n-grams. A stem is the first letters of a word.
+WORDS, WORDS_AND_PAIRS, STEMS = 0, -1, -2
+_STEM = 5
 _SPACE = 32
 
 
@@ -26,26 +28,29 @@ class Vectors(NamedTuple):
 
 
 def vectorise(strings: Strings, gram: int) -> Vectors:
-    """One vector for each string, over its `WORDS` or its runs of `gram` characters.
+    """One vector for each string, over its words in some form, or its runs of `gram` characters.
 
     Words are split at spaces. For n-grams a string is padded with a space at each end.
     A token weighs 1 + ln((1 + strings) / (1 + strings that hold it)), however often it repeats.
     """
     count = len(strings.offsets) - 1
-    room = len(strings.chars) + 2 * count
-    hashes, owners = np.empty(room, np.uint64), np.empty(room, np.int64)
-    found = _tokenise(strings.chars, strings.offsets, gram, hashes, owners)
-    codes = rank(hashes[:found])[0]
-    by_rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))
-    entries = (owners[:found] << 32) | by_rarity[codes]
-    del hashes, owners, codes
-    entries.sort()
-    entries = entries[np.diff(entries, prepend=-1) != 0]
-    rows, tokens = entries >> 32, entries.astype(np.int32)
-    weights = (1 + np.log((1 + count) / (1 + np.bincount(tokens))))[tokens]
-    weights /= np.sqrt(np.bincount(rows, weights * weights))[rows]
-    offsets = np.searchsorted(rows, np.arange(count + 1))
-    return Vectors(tokens, weights.astype(np.float32), offsets)
+    tokens, offsets = (
+        np.empty(len(strings.chars) + 2 * count, np.int32),
+        np.zeros(count + 1, np.int64),
+    )
+    slots = 1 << 12
+    while True:
+        hashes, uses = np.zeros(slots, np.uint64), np.zeros(slots, np.int64)
+        if _tokenise(*strings, gram, hashes, uses, tokens, offsets):
+            break
+        slots *= 8
+    used = np.flatnonzero(uses)
+    numbers, holders = np.empty(slots, np.int32), np.zeros(len(used), np.int64)
+    numbers[used[np.lexsort((hashes[used], uses[used]))]] = np.arange(len(used))
+    _sort_rows(tokens, offsets, numbers, holders)
+    tokens, weights = tokens[: offsets[-1]], np.empty(offsets[-1], np.float32)
+    _weigh(tokens, offsets, 1 + np.log((1 + count) / (1 + holders)), weights)
+    return Vectors(tokens, weights, offsets)
 
 
 def cosine(vectors: Vectors, left: Indices, right: Indices) -> Floats:
@@ -64,27 +69,96 @@ def _shared(vectors: Vectors, left: Indices, right: Indices, *, weighted: bool) 
     return totals
 
 
+@inlined
+def _slot(
+    chars: Array, start: int, end: int, first: int, last: int, hashes: Hashes, uses: Offsets
+) -> int:
+    """Count the token from `first` to `last` in a hash table. Outside the string are spaces."""
+    token = np.uint64(0)
+    for at in range(first, last):
+        char = chars[at] if start <= at < end else _SPACE
+        token = token * np.uint64(0x100000001B3) + np.uint64(char + 1)
+    token = scramble(token)
+    slot = np.int64(token >> np.uint64(1)) & (len(uses) - 1)
+    while uses[slot] and hashes[slot] != token:
+        slot = (slot + 1) & (len(uses) - 1)
+    hashes[slot] = token
+    uses[slot] += 1
+    return int(slot)
+
+
 @kernel
-def _tokenise(chars: Array, offsets: Offsets, gram: int, hashes: Hashes, owners: Offsets) -> int:
-    found = 0
+def _tokenise(
+    chars: Array,
+    offsets: Offsets,
+    gram: int,
+    hashes: Hashes,
+    uses: Offsets,
+    out: Indices,
+    ends: Offsets,
+) -> bool:
+    """Write each row's tokens as slots of a hash table; False if the table is too small."""
+    found = taken = 0
     for row in range(len(offsets) - 1):
         start, end = offsets[row], offsets[row + 1]
-        if start == end:
-            continue
-        at = start if gram == WORDS else start - 1
-        while at + gram < end + (0 if gram == WORDS else 2):
-            stop = at + gram
-            while gram == WORDS and stop < end and chars[stop] != _SPACE:
-                stop += 1
-            if stop > at:
-                token = np.uint64(0)
-                for i in range(at, stop):
-                    char = chars[i] if start <= i < end else _SPACE
-                    token = token * np.uint64(0x100000001B3) + np.uint64(char + 1)
-                hashes[found], owners[found] = scramble(token), row
-                found += 1
-            at = stop + 1 if gram == WORDS else at + 1
-    return found
+        if 2 * (taken + end - start + 2) > len(uses):
+            return False
+        word, previous = start, -1
+        for at in range(start, end + 1):
+            if at < end and (chars[at] != _SPACE or gram > 0):
+                continue
+            if at > word and gram > 0:
+                for first in range(word - 1, at + 2 - gram):
+                    out[found] = _slot(chars, start, end, first, first + gram, hashes, uses)
+                    taken += uses[out[found]] == 1
+                    found += 1
+            elif at > word:
+                last = min(at, word + _STEM) if gram == STEMS else at
+                for first in (word, previous):
+                    if first >= 0:
+                        out[found] = _slot(chars, start, end, first, last, hashes, uses)
+                        taken += uses[out[found]] == 1
+                        found += 1
+                previous = word if gram == WORDS_AND_PAIRS else -1
+            word = at + 1
+        ends[row + 1] = found
+    return True
+
+
+@kernel
+def _sort_rows(tokens: Indices, offsets: Offsets, numbers: Indices, holders: Offsets) -> None:
+    """Number each row's tokens, sort them and drop repeats, all in place."""
+    start = kept = 0
+    for row in range(len(offsets) - 1):
+        end = offsets[row + 1]
+        for at in range(start, end):
+            tokens[at] = numbers[tokens[at]]
+        gap = end - start
+        while gap > 1:
+            # Shell's sort, which for a short row is one pass of insertion.
+            gap = gap // 4 | 1 if gap > 48 else 1
+            for at in range(start + gap, end):
+                token, place = tokens[at], at
+                while place - gap >= start and tokens[place - gap] > token:
+                    tokens[place] = tokens[place - gap]
+                    place -= gap
+                tokens[place] = token
+        for at in range(start, end):
+            if at == start or tokens[at] != tokens[kept - 1]:
+                tokens[kept] = tokens[at]
+                holders[tokens[at]] += 1
+                kept += 1
+        start, offsets[row + 1] = end, kept
+
+
+@kernel
+def _weigh(tokens: Indices, offsets: Offsets, rarities: Floats, out: Array) -> None:
+    for row in range(len(offsets) - 1):
+        total = 0.0
+        for at in range(offsets[row], offsets[row + 1]):
+            total += rarities[tokens[at]] ** 2
+        for at in range(offsets[row], offsets[row + 1]):
+            out[at] = rarities[tokens[at]] / total**0.5
 
 
 @kernel

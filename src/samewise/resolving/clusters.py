@@ -101,3 +101,16 @@ def weakest_links(entities: Rows, links: Pairs, chances: Floats) -> Floats:
     for ends in links.take(tree):
         np.fmin.at(weakest, ends, chances[tree])
     return weakest
+
+
+def dbscan(records: int, links: Pairs, min_points: int) -> Rows:
+    """Only a record with `min_points` in reach, itself included, extends an entity.
+
+    Any other joins the core record of its strongest link, or stays alone.
+    """
+    core = np.bincount(np.concatenate(links), minlength=records) + 1 >= min_points
+    borders = np.flatnonzero(core[links.left] != core[links.right])
+    outer = np.where(core[links.left], links.right, links.left)[borders]
+    kept = core[links.left] & core[links.right]
+    kept[borders[np.unique(outer, return_index=True)[1]]] = True
+    return connected_components(records, links.take(kept))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from samewise.core.arrays import Floats, Rows
+from samewise.core.arrays import Floats, Indices, Rows
 from samewise.core.model import Cardinality
 from samewise.core.pairs import Pairs
 from samewise.kernels.graphs import connect, sum_of_others
@@ -10,6 +10,8 @@ from samewise.kernels.matchings import refine
 
 # Among rivals, the bits between sharing no text and sharing all of it.
 _LIKENESS_BITS = 60
+# Two equal rivals have a probability a hair under one half each, and one of them is the link.
+_DIGITS = 6
 
 
 def _pooled(records: Rows, bits: Floats) -> Floats:
@@ -26,6 +28,7 @@ def rank_rivals(pairs: Pairs, weights: Floats, likeness: Floats | None) -> Float
     """
     if likeness is None:
         return weights
+    weights = weights.clip(-200, 300)
     ranks = weights / 2 + _LIKENESS_BITS * likeness
     return ranks + np.minimum(*(_pooled(ends, weights) - _pooled(ends, ranks) for ends in pairs))
 
@@ -48,7 +51,7 @@ def settle(pairs: Pairs, weights: Floats, cardinality: Cardinality) -> Floats:
     """Like `compete`, but exact in small knots: propagation is far too sure about twins."""
     chances = compete(pairs, weights, cardinality)
     if cardinality != "one-to-one" or not pairs.size:
-        return chances
+        return chances.round(_DIGITS)
     # Once sure links are set aside, what is left falls into small knots.
     nodes = int(pairs.right.max()) + 1
     best = np.full(nodes, -np.inf)
@@ -61,4 +64,16 @@ def settle(pairs: Pairs, weights: Floats, cardinality: Cardinality) -> Floats:
     exact = chances[live]
     refine(*pairs.take(live), weights[live], offsets, exact)
     chances[live] = exact
-    return chances
+    return chances.round(_DIGITS)
+
+
+def between_groups(pairs: Pairs, groups: Indices) -> Pairs:
+    """The pairs as a one-to-one problem, when a record has at most one partner in each group.
+
+    Each end stands for a record and the other record's group. A record in no group has no rivals.
+    """
+    one, other = (np.where(groups[e] < 0, len(groups) + e, groups[e]) for e in pairs)
+    lower = np.where(one < other, pairs.left << 32 | other, pairs.right << 32 | one)
+    upper = np.where(one < other, pairs.right << 32 | one, pairs.left << 32 | other)
+    left, right = (np.unique(ends, return_inverse=True)[1] for ends in (lower, upper))
+    return Pairs(left, right + pairs.size)

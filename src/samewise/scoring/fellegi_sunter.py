@@ -133,7 +133,7 @@ def scorer(fit: Fit, names: Sequence[str], shape: Shape, cardinality: Cardinalit
         if then is not None and now is not None
     )
     near = near_shares(np.array([fit.neighbours, fit.lookalikes]) * growth, shape)
-    prior = prior_odds(max(fit.matches * growth, 1e-9), shape, cardinality)
+    prior = fit.boost * prior_odds(max(fit.matches * growth, 1e-9), shape, cardinality)
     return FellegiSunter(layout, layout.tables(chances.clip(VETO)), prior, near)
 
 

@@ -27,7 +27,7 @@ def date_ages(
     born, by_age = (parts[name].numbers()[: shape.records] for name in ("year", "year_by_age"))
     ages = _ANY_YEAR - by_age
     sums = [born + ages]
-    keys = list(offered_keys(others).values())
+    keys = list(offered_keys(others, shape.records).values())
     rules = [[key] for key in keys] + [[a, b] for a, b in zip(keys, keys[2:], strict=False)]
     blocks = [make_blocks(rule, shape) for rule in rules]
     # Unrelated pairs spread their sums over a lifetime, and the true ones pile up on two years.

@@ -26,7 +26,7 @@ class Examples(NamedTuple):
 
 def _chance_agreement(key: KeyCodes) -> float:
     """The share of all pairs that agree on a key."""
-    counts = np.bincount(key.codes[0] + 1, minlength=1)[1:].astype(float)
+    counts = np.unique(key.codes[0][key.codes[0] >= 0], return_counts=True)[1].astype(float)
     return float((counts * (counts - 1)).sum()) / max(key.codes.shape[1], 1) ** 2
 
 
@@ -104,7 +104,7 @@ def _cover(
 def _within_budget(keys: Keys, sample: Shape, shape: Shape, examples: Examples) -> tuple[Rule, ...]:
     # A hundredth of the matches is worth two million comparisons, or two for each record.
     price = 200 * max(1e6, shape.records) / examples.weights.sum().clip(1)
-    return _cover(keys, sample, shape, examples, 300_000 + 8 * shape.records, price)
+    return _cover(keys, sample, shape, examples, 2_000_000 + 8 * shape.records, price)
 
 
 def for_training(keys: Keys, sample: Shape) -> tuple[Rule, ...]:

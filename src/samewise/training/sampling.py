@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.blocking.keys import Keys, make_blocks
-from samewise.core.arrays import Floats, Rows
+from samewise.core.arrays import Floats, Indices, Rows
 from samewise.core.pairs import Pairs, Shape, concat, once_each, ordered
 from samewise.core.protocols import Blocker, Outcomes
 from samewise.core.threads import batches, in_parallel
 from samewise.kernels.hashing import mix
+from samewise.resolving.competition import between_groups
 
 _RANDOM_PAIRS = 60_000
 
@@ -26,6 +27,13 @@ class Sample:
     random_weight: float
     # How alike each candidate's records are as whole texts, where that ranks rivals.
     likeness: Floats | None = None
+    # For each record, a group of which no entity has two.
+    apart: Indices | None = None
+
+    @property
+    def rivals(self) -> Pairs:
+        """The candidates, with ends that are equal where they compete."""
+        return self.pairs if self.apart is None else between_groups(self.pairs, self.apart)
 
 
 def _draws(count: int, seed: int) -> Rows:

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from samewise.blocking.keys import Keys
-from samewise.blocking.plan import blockers
+from samewise.blocking.plan import automatic
 from samewise.comparing.comparer import Comparer
-from samewise.core.arrays import Floats, Rows
+from samewise.core.arrays import Floats, Indices, Rows
 from samewise.core.model import CONTEXTS, Blocking, Cardinality, Chances, Fit, Weights
 from samewise.core.pairs import Pairs, Shape, concat
 from samewise.fields.records import Records
 from samewise.resolving.competition import compete, rank_rivals
+from samewise.resolving.constraints import unique_within
 from samewise.training import cardinality as cardinalities
 from samewise.training import em, rules, screening
+from samewise.training.identifiers import settle_by_identifiers
 from samewise.training.priors import Priors, expect
 from samewise.training.sampling import (
     Sample,
@@ -62,14 +64,26 @@ def _sampled_keys(keys: Keys, comparer: Comparer, rows: Rows) -> Keys:
 
 
 def _try(
-    records: Records, rows: Rows, comparer: Comparer, keys: Keys, cardinality: Cardinality
+    records: Records,
+    rows: Rows,
+    comparer: Comparer,
+    keys: Keys,
+    cardinality: Cardinality,
+    apart: Indices | None,
 ) -> _Trial:
     shape, keys = records.shape.of(rows), _sampled_keys(keys, comparer, rows)
     blocking = Blocking(rules.for_training(keys, shape), _searches(comparer, records.shape.records))
-    pairs = all_pairs(blockers(blocking, keys, records, rows))
+    pairs = all_pairs(automatic(blocking, keys, records, rows))
     random = random_pairs(shape, pairs)
+    stands_for = (shape.pairs - pairs.size) / max(random.size, 1)
+    if apart is not None:
+        # One source writes alike throughout, so its own pairs would mislead about the others.
+        apart = apart[rows]
+        pairs, random = (
+            x.take(~unique_within(apart).forbids(len(rows), x)) for x in (pairs, random)
+        )
     outcomes = comparer(concat([pairs, random]).among(rows))
-    sample = Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(random.size, 1))
+    sample = Sample(shape, pairs, outcomes, stands_for, apart=apart)
     probes = {
         field: comparer(some.among(rows)) for field, some in probing_pairs(keys, shape).items()
     }
@@ -83,7 +97,8 @@ def _ranked_if_better(trial: _Trial, rows: Rows, cardinality: Cardinality) -> _T
     likeness = trial.comparer.likeness(pairs.among(rows))
     if likeness is None:
         return trial
-    ranked = compete(pairs, rank_rivals(pairs, estimate.weights, likeness), cardinality, 4)
+    rivals = trial.sample.rivals
+    ranked = compete(rivals, rank_rivals(rivals, estimate.weights, likeness), cardinality, 4)
     if (ranked > 0.9).sum() < (estimate.probabilities > 0.9).sum():
         return trial
     sample = replace(trial.sample, likeness=likeness)
@@ -119,21 +134,27 @@ def _likely(trial: _Trial, least: float) -> tuple[Pairs, Floats]:
 
 
 def train(
-    records: Records, comparer: Comparer, keys: Keys, cardinality: Cardinality | None
+    records: Records,
+    comparer: Comparer,
+    keys: Keys,
+    cardinality: Cardinality | None,
+    apart: Indices | None = None,
 ) -> Learned:
     """Learn a model. For a link, a `cardinality` of None is decided from the data."""
     typical = np.flatnonzero(records.typical)
     full = records.shape.of(typical)
     rows = typical[sample_records(full)]
     shape = records.shape.of(rows)
-    first: Cardinality = "many-to-many" if full.right is None else cardinality or "one-to-one"
+    first: Cardinality = (
+        "many-to-many" if full.right is None and apart is None else cardinality or "one-to-one"
+    )
     if len(comparer.slots) > screening.MOST_COMPARISONS:
         core = screening.core(comparer)
-        matches = _likely(_try(records, rows, core, keys, first), 0.9)[0]
+        matches = _likely(_try(records, rows, core, keys, first, apart), 0.9)[0]
         comparer = screening.telling(
             comparer, core, matches.among(rows), random_pairs(shape, matches).among(rows)
         )
-    trial = _try(records, rows, comparer, keys, first)
+    trial = _try(records, rows, comparer, keys, first, apart)
     if first != "many-to-many":
         trial = _ranked_if_better(trial, rows, first)
     if cardinality is None and full.right is not None:
@@ -142,6 +163,9 @@ def train(
         if cardinality != first:
             trial = replace(trial, estimate=em.fit(trial.sample, trial.priors, cardinality))
 
+    trial = replace(
+        trial, estimate=settle_by_identifiers(comparer.slots, trial.sample, trial.estimate)
+    )
     growth, estimate = full.pairs / max(shape.pairs, 1), trial.estimate
     matches, chances = _likely(trial, 0.1)
     chosen = rules.for_matches(trial.keys, shape, full, matches, chances * growth)
@@ -156,9 +180,13 @@ def train(
         (full.left, full.right),
         estimate.converged,
         estimate.iterations,
+        estimate.boost,
     )
     return Learned(
-        fit, Blocking(chosen, searches), cardinality or first, trial.sample.likeness is not None
+        fit,
+        Blocking(chosen, searches),
+        "many-to-many" if full.right is None else cardinality or first,
+        trial.sample.likeness is not None,
     )
 
 
@@ -166,4 +194,6 @@ def reblock(blocking: Blocking, comparer: Comparer, keys: Keys, shape: Shape) ->
     """Choose rules for other records than a model was fitted on, from what the kinds expect."""
     rows = sample_records(shape)
     keys = _sampled_keys(keys, comparer, rows)
-    return replace(blocking, rules=rules.for_any_matches(keys, shape.of(rows), shape))
+    return replace(
+        blocking, by_user=False, rules=rules.for_any_matches(keys, shape.of(rows), shape)
+    )

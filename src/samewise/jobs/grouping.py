@@ -1,0 +1,72 @@
+"""From a deduplication's scored pairs to each row's entity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from samewise.core.arrays import Floats, Indices, Rows
+from samewise.core.pairs import Pairs
+from samewise.jobs.pipeline import Run
+from samewise.resolving import clusters
+from samewise.resolving.competition import between_groups, rank_rivals, settle
+from samewise.resolving.constraints import unique_within
+from samewise.scoring.fellegi_sunter import probability
+
+RESOLVERS = ("average", "components", "dbscan")
+
+
+@dataclass(frozen=True)
+class Grouping:
+    # For each input row, its entity and the weakest link that holds it there.
+    entities: Rows
+    confidence: Floats
+    # The scored pairs of records, their probabilities, and each record's input row.
+    pairs: Pairs
+    chances: Floats
+    rows: Rows
+
+
+def _among_rivals(run: Run, apart: Indices) -> Floats:
+    """Probabilities when a record has at most one partner in each other group, and none in its own."""
+    pairs, chances = run.scored.pairs, np.zeros(run.scored.pairs.size)
+    allowed = ~unique_within(apart).forbids(len(apart), pairs)
+    pairs, rivals = pairs.take(allowed), between_groups(pairs.take(allowed), apart)
+    weights = rank_rivals(rivals, run.scored.weights[allowed], run.likeness(pairs))
+    chances[allowed] = settle(rivals, weights, "one-to-one")
+    return chances
+
+
+def _entities(run: Run, links: Pairs, resolver: str, min_points: int) -> Rows:
+    def judge(pairs: Pairs) -> tuple[Floats, Floats]:
+        outcomes = run.comparer(pairs)
+        against = -np.minimum(run.scorer.explain(outcomes), 0).sum(axis=0)
+        chances = probability(run.scorer.weigh(outcomes))
+        return chances, clusters.votes(chances, against)
+
+    records = run.records.shape.records
+    if resolver == "average":
+        return clusters.average_linkage(records, links, judge, run.model.threshold)
+    if resolver == "dbscan":
+        return clusters.dbscan(records, links, min_points)
+    return clusters.connected_components(records, links)
+
+
+def group(run: Run, resolver: str, min_points: int) -> Grouping:
+    records, scored = run.records, run.scored
+    chances = probability(scored.weights) if run.apart is None else _among_rivals(run, run.apart)
+    strong = np.flatnonzero(chances >= run.model.threshold)
+    strong = strong[np.argsort(-scored.weights[strong].astype(np.float32), kind="stable")]
+    if run.apart is not None:
+        refused = unique_within(run.apart).close(len(run.apart), scored.pairs.take(strong))[1]
+        strong = strong[~refused]
+    links = scored.pairs.take(strong)
+    entities = _entities(run, links, resolver, min_points)
+    confidence = clusters.weakest_links(entities, links, chances[strong])[records.records]
+
+    # A third copy of a row joins the first two only if they were found to be one entity.
+    copies = np.flatnonzero(records.rows[records.records] != np.arange(len(records.records)))
+    seconds = records.records[copies]
+    alone = copies[entities[seconds] != entities[seconds - 1]]
+    entities = entities[records.records]
+    entities[alone], confidence[alone] = records.shape.records + np.arange(len(alone)), np.nan
+    return Grouping(entities, confidence, scored.pairs, chances, records.rows)
