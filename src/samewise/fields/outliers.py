@@ -21,7 +21,10 @@ def _counts(codes: Indices) -> Rows:
 def _placeholders(codes: Indices, names: Sequence[Indices], most: int | None) -> Bools:
     """The rows whose value is far too common, though they have no name in common."""
     counts = _counts(codes)
-    limit = most if most and names else len(codes)
+    # Where many values are shared, as with a postcode, sharing is what the column is about.
+    limit = (
+        most if most and names and counts[counts > most].sum() < 0.25 * counts.sum() else len(codes)
+    )
     if np.count_nonzero(counts) >= 20:
         limit = min(limit, max(15, 10 * np.partition(counts, -10)[-10], counts.sum() // 100))
     suspect = np.append(counts > limit, False)

@@ -12,7 +12,7 @@ from samewise.fields.column import Column, combine
 from samewise.fields.glimpse import Glimpse
 from samewise.fields.kind import Compare, Comparison, Key, Kind, Level, Parts, ladder, piece, whole
 from samewise.kernels.strings import pack
-from samewise.kernels.vectors import STEMS, WORDS, cosine, shared_tokens, vectorise
+from samewise.kernels.vectors import STEMS, WORDS, cosine, overlap, shared_tokens, vectorise
 
 # The start of a long text says what it is about, and bounds the cost of a comparison.
 _LONGEST = 500
@@ -69,13 +69,15 @@ def similarity(column: Column, gram: int = 3) -> Callable[[Rows, Rows], Floats]:
 
 def grader(column: Column) -> Callable[[Rows, Rows], Levels]:
     """Gives pairs of rows their place in `LEVELS`."""
-    alike, letters = (
-        similarity(column),
+    vectors, letters = (
+        vectorise(pack(column.values, narrow=True), 3),
         column.map(lambda values: values.str.replace_all(" ", "", literal=True)).codes,
     )
 
     def grade(left: Rows, right: Rows) -> Levels:
-        value = alike(left, right)
+        # Unlike the cosine, this minds extra words on one side less than differing words on both.
+        shares = overlap(vectors, column.codes.take(left), column.codes.take(right))[1:]
+        value = shares.max(axis=0) * shares.min(axis=0) ** 0.3
         same = letters.take(left) == letters.take(right)
         return ladder(same, *(value >= cut for cut in _CUTS), missing=np.isnan(value))
 

@@ -27,7 +27,7 @@ class Grouping:
 
 
 def _among_rivals(run: Run, apart: Indices) -> Floats:
-    """Probabilities when a record has at most one partner in each other group, and none in its own."""
+    """Probabilities when a record has one partner at most in each group, and none in its own."""
     pairs, chances = run.scored.pairs, np.zeros(run.scored.pairs.size)
     allowed = ~unique_within(apart).forbids(len(apart), pairs)
     pairs, rivals = pairs.take(allowed), between_groups(pairs.take(allowed), apart)

@@ -70,7 +70,7 @@ def with_feedback(
     edges: Sequence[TableLike],
     job: Callable[[Sequence[Input]], tuple[T, Rows]],
 ) -> T:
-    """Run a job, which also gives each row's entity, until its merges make no new neighbours equal."""
+    """Run a job, which also gives each row's entity, until it merges no more records."""
     if not edges:
         return job(inputs)[0]
     table = _edges(inputs, edges)

@@ -25,8 +25,8 @@ def notes(run: Run, linked: Bools) -> list[str]:
     equal &= 3 * (levels == 0).sum(axis=0) >= 2 * len(levels)
     if count := len(np.unique(pairs.left[equal])):
         found.append(
-            f"{'At least ' * (len(alone) > _MOST_PAIRS)}{count:,} records agree with another on all "
-            "that both have, yet stay unlinked: their values are too common to tell whom they mean. "
-            "Another column would help."
+            f"{'At least ' * (len(alone) > _MOST_PAIRS)}{count:,} records agree with another on "
+            "all that both have, yet stay unlinked: their values are too common to tell whom they "
+            "mean. Another column would help."
         )
     return found

@@ -105,7 +105,7 @@ def _apart(name: str, inputs: Sequence[Input], sources: Sequence[Source]) -> Col
 
 
 def _clean_all(fields: list[Field], sources: Sequence[Source], shape: Shape) -> list[Cleaned]:
-    """Ages wait for the other fields, which tell in what year they held; that goes into `fields`."""
+    """Ages wait for the other fields to tell in what year they held, which goes into `fields`."""
     cleaned = in_parallel(lambda field: clean(field, sources), fields)
     for place, field in enumerate(fields):
         if has_ages(field) and field.age_in is None:

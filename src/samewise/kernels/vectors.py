@@ -53,20 +53,24 @@ def vectorise(strings: Strings, gram: int) -> Vectors:
     return Vectors(tokens, weights, offsets)
 
 
+def overlap(vectors: Vectors, left: Indices, right: Indices) -> Floats:
+    """For pairs of rows, three rows: the tokens in common, and their share of each side's weight.
+
+    NaN where an index is negative.
+    """
+    totals = np.empty((3, len(left)))
+    _intersect(*vectors, left, right, totals)
+    return totals
+
+
 def cosine(vectors: Vectors, left: Indices, right: Indices) -> Floats:
-    """The cosine of each pair of rows; NaN where an index is negative."""
-    return _shared(vectors, left, right, weighted=True)
+    # A token weighs the same in every row, but for the row's length.
+    _, of_left, of_right = overlap(vectors, left, right)
+    return np.sqrt(of_left * of_right)
 
 
 def shared_tokens(vectors: Vectors, left: Indices, right: Indices) -> Floats:
-    """How many tokens each pair of rows has in common; NaN where an index is negative."""
-    return _shared(vectors, left, right, weighted=False)
-
-
-def _shared(vectors: Vectors, left: Indices, right: Indices, *, weighted: bool) -> Floats:
-    totals = np.empty(len(left))
-    _intersect(*vectors, left, right, weighted, totals)
-    return totals
+    return overlap(vectors, left, right)[0]
 
 
 @inlined
@@ -163,25 +167,19 @@ def _weigh(tokens: Indices, offsets: Offsets, rarities: Floats, out: Array) -> N
 
 @kernel
 def _intersect(
-    tokens: Indices,
-    weights: Array,
-    offsets: Offsets,
-    left: Indices,
-    right: Indices,
-    weighted: bool,
-    out: Floats,
+    tokens: Indices, weights: Array, offsets: Offsets, left: Indices, right: Indices, out: Floats
 ) -> None:
-    for pair in range(len(out)):
+    for pair in range(len(left)):
         a, b = left[pair], right[pair]
-        if a < 0 or b < 0:
-            out[pair] = np.nan
-            continue
-        i, i_end, j, j_end = offsets[a], offsets[a + 1], offsets[b], offsets[b + 1]
-        total = 0.0
-        while i < i_end and j < j_end:
-            x, y = tokens[i], tokens[j]
-            if x == y:
-                total += weights[i] * weights[j] if weighted else 1.0
-            i += x <= y
-            j += y <= x
-        out[pair] = total
+        count = of_a = of_b = np.nan if a < 0 or b < 0 else 0.0
+        if count == 0:
+            i, i_end, j, j_end = offsets[a], offsets[a + 1], offsets[b], offsets[b + 1]
+            while i < i_end and j < j_end:
+                x, y = tokens[i], tokens[j]
+                if x == y:
+                    count += 1
+                    of_a += weights[i] * weights[i]
+                    of_b += weights[j] * weights[j]
+                i += x <= y
+                j += y <= x
+        out[0, pair], out[1, pair], out[2, pair] = count, of_a, of_b

@@ -29,7 +29,7 @@ def _title(slots: Sequence[Slot]) -> int | None:
     """The place of the short text that has most different values, if it has many."""
     variety = {}
     for place, slot in enumerate(slots):
-        if slot.comparison.name == "text" and not slot.field.joined:
+        if slot.comparison.name == "text":
             column = slot.field.parts["value"]
             short = np.mean(column.values.str.len_chars().to_numpy()) <= _LONGEST_TITLE
             variety[place] = short * len(column.values) * slot.field.variants / len(column.codes)
@@ -57,8 +57,11 @@ def find_anchors(slots: Sequence[Slot], pairs: Pairs, agree: Bools) -> tuple[Boo
         # Rows with an artist and a title are about songs if titles recur, and about people if not.
         named = agree[anchor].any(axis=0)
         repeated, of = (np.unique(pairs.take(x)).size for x in (named & agree[title], named))
+        among_authors = any(
+            len(s.field.parts["owner"].values) for s in slots if "owner" in s.field.parts
+        )
         placed = any(s.field.kind.distinctive and not s.comparison.incidental for s in slots)
-        if not names or (repeated > 0.4 * of and not placed):
+        if not names or (repeated > (0.5 if among_authors else 0.2) * of and not placed):
             anchor = naming = np.arange(len(slots)) == title
     return anchor, naming
 

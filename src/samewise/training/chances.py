@@ -105,7 +105,9 @@ def _neighbours(counts: Floats, m: Floats, u: Floats, priors: Priors) -> Floats:
 
 def _lookalikes(counts: Floats, m: Floats, u: Floats, priors: Priors) -> Floats:
     chances = _sharing(_smoothed(counts, _blend(0.1, m, u)), m, u, (0, 0.7), priors)
-    chances[priors.identifying] = u[priors.identifying]
+    # They may be on one street, but are at one door only by chance.
+    nearby = np.where(priors.layout.agrees[:, None], u, _smoothed(counts, u, 200))
+    chances[priors.identifying] = _smoothed(nearby, u, 0)[priors.identifying]
     alike = np.arange(LEVELS) < priors.sizes[:, None, None] - 1
     if not priors.identifying.any():
         # Nothing else would tell them from matches.
@@ -147,6 +149,6 @@ def restrain(penalties: Floats, counts: Floats, priors: Priors, held: Bools) -> 
     allowed[~priors.anchor] = _MARK_SLIPS
     seen = from_here_down(counts[..., M].sum(axis=1) * (priors.u > 0))
     excess = np.where(slips, seen / (allowed * seen[:, :1] + 3), 0)
-    return np.minimum(penalties / np.maximum.accumulate(excess, axis=1).clip(0.5, 4), 1).clip(
+    return np.minimum(penalties / np.maximum.accumulate(excess, axis=1).clip(0.7, 4), 1).clip(
         _HARSHEST
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from samewise.blocking.keys import Keys, make_blocks
 from samewise.comparing.comparer import Slot
 from samewise.core.protocols import MISSING, RARITIES
 from samewise.fields.glimpse import header_words
@@ -20,24 +21,22 @@ _AT_ODDS = 0.03
 _DECISIVE = 2.0**-50
 
 
-def settle_by_identifiers(slots: Sequence[Slot], sample: Sample, estimate: Estimate) -> Estimate:
+def settle_by_identifiers(
+    slots: Sequence[Slot], keys: Keys, sample: Sample, estimate: Estimate
+) -> Estimate:
     chances, probabilities = estimate.chances.copy(), estimate.probabilities
     for row, slot in enumerate(slots):
-        if slot.field.kind.name != "identifier":
+        if slot.field.kind.name != "identifier" or slot.field.name not in keys:
             continue
-        levels, worst = (
-            sample.outcomes[row, : sample.pairs.size] // RARITIES,
-            len(slot.comparison.levels) - 1,
-        )
-        issued = re.search(rf"\b(?:{ISSUED})\b", header_words(slot.field.name))
-        equal, matches = levels == 0, (probabilities > 0.9) & (levels != MISSING)
-        if equal.sum() >= _ENOUGH_PAIRS and np.mean(probabilities[equal] < 0.5) <= _AT_ODDS:
+        levels = sample.outcomes[row, : sample.pairs.size] // RARITIES
+        worst = len(slot.comparison.levels) - 1
+        equal = make_blocks([keys[slot.field.name]], sample.shape, thin=False).count
+        if equal < _ENOUGH_PAIRS:
+            # With too few pairs to judge by, one that an authority issued is taken at its word.
+            unique = re.search(rf"\b(?:{ISSUED})\b", header_words(slot.field.name)) is not None
+        elif unique := (probabilities[levels == 0] >= 0.5).sum() >= (1 - _AT_ODDS) * equal:
             chances[row, :, 0, M + 1 :] *= _DECISIVE
-        # With too few matches to judge by, one that an authority issued is taken at its word.
-        if (
-            np.mean(levels[matches] == worst) <= _AT_ODDS
-            if matches.sum() >= _ENOUGH_PAIRS
-            else issued
-        ):
+        among_matches = levels[(probabilities > 0.9) & (levels != MISSING)]
+        if unique and (equal < _ENOUGH_PAIRS or np.mean(among_matches == worst) <= _AT_ODDS):
             chances[row, :, worst, M] = VETO
     return replace(estimate, chances=chances)

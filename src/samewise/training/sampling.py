@@ -1,6 +1,7 @@
 """The records and pairs that a model is fitted on. Their number is bounded."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Sample:
     # For each record, a group of which no entity has two.
     apart: Indices | None = None
 
-    @property
+    @cached_property
     def rivals(self) -> Pairs:
         """The candidates, with ends that are equal where they compete."""
         return self.pairs if self.apart is None else between_groups(self.pairs, self.apart)

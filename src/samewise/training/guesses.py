@@ -1,0 +1,35 @@
+"""Where fitting starts. `seen` counts all pairs by comparison, context and level."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from samewise.core.arrays import Floats
+from samewise.scoring.fellegi_sunter import LEVELS, U
+from samewise.training.priors import Priors
+
+
+def _by_chance(seen: Floats, priors: Priors) -> Floats:
+    """The counts that the kinds expect of unrelated pairs."""
+    expected = np.minimum(priors.u[:, None] * seen.sum(axis=-1, keepdims=True), seen)
+    # Texts vary so much that a first guess at `u` is good only for a small table.
+    return np.where(priors.graded[:, None, None], np.minimum(expected, 0.3 * seen), expected)
+
+
+def assume(seen: Floats, priors: Priors) -> tuple[float, Priors]:
+    """How many matches there are, if they reach the first comparison's best levels as expected."""
+    best = np.logical_and.accumulate(priors.u[0] <= 1.5e-4) | (np.arange(LEVELS) == 0)
+    beyond_chance = (seen - _by_chance(seen, priors))[0].sum(axis=0)
+    # Among the very best levels, the matches are wherever the pairs are.
+    m, top = priors.m.copy(), best & (np.arange(LEVELS) < 3)
+    where = (beyond_chance + m[0])[top]
+    m[0, top] = m[0, top].sum() * where / where.sum()
+    return float(max(beyond_chance[best].sum(), 0.1) / m[0, best].sum()), replace(priors, m=m)
+
+
+def first_guess(seen: Floats, priors: Priors, most: float) -> Floats:
+    """Counts of unrelated pairs, if up to `most` matches account for all that they can."""
+    beyond_matches = np.maximum(seen - most * priors.m[:, None], 0.05 * seen)
+    counts = np.zeros((*seen.shape, 4))
+    counts[..., U] = np.maximum(beyond_matches, _by_chance(seen, priors))
+    return counts
