@@ -87,7 +87,7 @@ def levels(role, *values):
         (
             "text",
             "Sony CDP-CX355 changer",
-            "Changer, Sony CDPCX355",
+            "Sony CDPCX355 CD changer",
             ["similarity from 0.9", "none conflicts"],
         ),
         ("birth_date", "1980-03-04", "1980-04-03", ["one digit, or day and month swapped"]),

@@ -93,7 +93,8 @@ def _patterns(sample: Sample, priors: Priors) -> _Patterns:
         hashes = mix(hashes, row)
     patterns, firsts = factorize(hashes)
     random = firsts >= candidates
-    pairs = np.where(random, sample.random_weight, 1.0) * np.bincount(patterns)
+    pairs = np.bincount(patterns, minlength=len(firsts)).astype(float)
+    pairs[random] *= sample.random_weight
     return _Patterns(np.ascontiguousarray(cells[:, firsts]), patterns[:candidates], random, pairs)
 
 
@@ -113,7 +114,7 @@ def _expect(
         if sample.likeness is not None:
             weights[live] = rank_rivals(rivals, weights[live], sample.likeness[live])
         probabilities[live] = compete(rivals, weights[live], cardinality, rounds=4)
-        matches = np.bincount(patterns.of, probabilities, len(matches))
+        matches[:] = np.bincount(patterns.of, probabilities, len(matches))
     near *= patterns.pairs - matches
     unrelated = np.maximum(patterns.pairs - matches - near[0] - near[1], 0)
     return np.vstack([matches, near, unrelated]), weights, probabilities
@@ -141,10 +142,8 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
         chances = maximise(counts, rareness, priors)
         chances[..., M] = (chances[..., M] * penalties[:, None]).clip(VETO)
         boost, before = _boost(matches, sample), shares[M]
-        odds, near = (
-            boost * prior_odds(matches, shape, cardinality),
-            near_shares(near_misses, shape),
-        )
+        odds = boost * prior_odds(matches, shape, cardinality)
+        near = near_shares(near_misses, shape)
         scorer = FellegiSunter(priors.layout, priors.layout.tables(chances), odds, near)
         shares, weights, probabilities = _expect(scorer, patterns, sample, cardinality)
         if converged := assumed:
