@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from samewise.fields.registry import register_kind
     from samewise.jobs.dedupe import dedupe
     from samewise.jobs.link import link
+    from samewise.jobs.match_weights import match_weights
+    from samewise.jobs.panel.inspecting import compare_panel, fit_panel, predict_panel
+    from samewise.jobs.panel.link import link_panel
+    from samewise.jobs.panel.tuning import tune
     from samewise.jobs.profile import profile
     from samewise.jobs.result import ConvergenceWarning, Result
 
@@ -26,11 +30,17 @@ __all__ = [
     "Result",
     "SamewiseError",
     "add_kind",
+    "compare_panel",
     "dedupe",
     "distances",
+    "fit_panel",
     "link",
+    "link_panel",
+    "match_weights",
+    "predict_panel",
     "profile",
     "register_kind",
+    "tune",
 ]
 
 # Imported on first use, so that `samewise --help` does not wait for Numba and Polars.
@@ -41,6 +51,10 @@ _HOMES = {
     "fields.registry": ("register_kind",),
     "jobs.dedupe": ("dedupe",),
     "jobs.link": ("link",),
+    "jobs.match_weights": ("match_weights",),
+    "jobs.panel.inspecting": ("compare_panel", "fit_panel", "predict_panel"),
+    "jobs.panel.link": ("link_panel",),
+    "jobs.panel.tuning": ("tune",),
     "jobs.profile": ("profile",),
     "jobs.result": ("ConvergenceWarning", "Result"),
 }

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 import samewise
-from samewise.cli import display
+from samewise.cli import display, panel
 from samewise.cli import options as o
 
 app = Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
@@ -28,9 +28,7 @@ def _samewise(
 
 
 def _kinds(field: list[str] | None) -> dict[str, str]:
-    from samewise.jobs.options import equation
-
-    return dict(equation(text, "field", "COLUMN=KIND") for text in field or ())
+    return o.equations(field, "field", "COLUMN=KIND")
 
 
 @app.command(epilog="Example: `samewise dedupe people.csv -o out.csv`")
@@ -125,6 +123,10 @@ def link(
             progress=watcher,
         )
     display.show_result(result, output, quiet)
+
+
+app.command(epilog="Example: `samewise panel board_members.csv -o linked.csv`")(panel.panel)
+app.command(epilog="Example: `samewise tune board_members.csv --truth truth.csv`")(panel.tune)
 
 
 @app.command(epilog="Example: `samewise profile people.csv --block last_name+zip`")

@@ -60,7 +60,7 @@ def watching(quiet: bool) -> Iterator[Watcher | None]:
         yield watch
 
 
-def _line(label: str, items: Iterable[str]) -> None:
+def line(label: str, items: Iterable[str]) -> None:
     items = list(items)
     if len(items) > _MOST_ITEMS:
         items[_MOST_ITEMS:] = [f"and {len(items) - _MOST_ITEMS} more"]
@@ -71,19 +71,17 @@ def _line(label: str, items: Iterable[str]) -> None:
 
 def _show_decisions(result: Result, output: Path | None) -> None:
     summary = result.summary
-    _line(
-        "Fields", (f"{', '.join(f['columns'])} ({f['kind']})" for f in summary["fields"].values())
-    )
+    line("Fields", (f"{', '.join(f['columns'])} ({f['kind']})" for f in summary["fields"].values()))
     by_reason = defaultdict(list)
     for name, reason in summary["left_out"].items():
         by_reason[reason].append(name)
-    _line(
+    line(
         "Left out",
         (f"{', '.join(c[:8])}{', ...' * (len(c) > 8)} ({why})" for why, c in by_reason.items()),
     )
-    _line("Blocking", [f"{summary['candidate_pairs']:,} pairs compared", *summary["blocking"]])
+    line("Blocking", [f"{summary['candidate_pairs']:,} pairs compared", *summary["blocking"]])
     fitting = "converged" if summary["converged"] else "NOT converged"
-    _line(
+    line(
         "Model",
         [
             f"{fitting} after {summary['iterations']} iterations",
@@ -92,13 +90,13 @@ def _show_decisions(result: Result, output: Path | None) -> None:
         ],
     )
     for note in summary.get("notes", ()):
-        _line("Note", [note])
+        line("Note", [note])
     counted = "links" if "links" in summary else "entities"
     where = f", written to {output}" if output else ""
-    _line("Result", [f"{summary['records']:,} records, {summary[counted]:,} {counted}{where}"])
+    line("Result", [f"{summary['records']:,} records, {summary[counted]:,} {counted}{where}"])
 
 
-def _show_table(table: pl.DataFrame) -> None:
+def show_table(table: pl.DataFrame) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -130,9 +128,9 @@ def show_profile(profile: Profile) -> None:
 
     print(f"{profile.rows:,} rows. Two rows agree by chance once in 2^power times.\n")
     percent = (pl.col("missing") * 100).round(1).alias("missing %")
-    _show_table(profile.columns.select("column", "kind", percent, "distinct", "power", "left_out"))
+    show_table(profile.columns.select("column", "kind", percent, "distinct", "power", "left_out"))
     print()
-    _show_table(profile.blocking.rename({"rule": "blocking rule"}))
+    show_table(profile.blocking.rename({"rule": "blocking rule"}))
 
 
 def show_demo(result: Result, accuracy: Accuracy, output: Path | None) -> None:
@@ -143,8 +141,8 @@ def show_demo(result: Result, accuracy: Accuracy, output: Path | None) -> None:
     sample = table.filter(pl.col("entity_id").is_in(some.implode())).sort("entity_id")
     print("A few of the people who were found in several rows:\n")
     names = "first_name", "last_name", "birth_date", "address", "phone"
-    _show_table(sample.select(pl.col("entity_id").str.head(6), *names))
+    show_table(sample.select(pl.col("entity_id").str.head(6), *names))
     print(flush=True)
     _show_decisions(result, output)
     scores = f"precision {accuracy.precision:.3f}, recall {accuracy.recall:.3f}"
-    _line("Truth", [f"{scores}, F1 {accuracy.f1:.3f}"])
+    line("Truth", [f"{scores}, F1 {accuracy.f1:.3f}"])

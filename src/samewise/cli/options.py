@@ -10,6 +10,12 @@ def _option(panel: str, metavar: str, help: str, *flags: str) -> Any:
     return Option(*flags, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
 
 
+def equations(texts: list[str] | None, option: str, form: str) -> dict[str, str]:
+    from samewise.jobs.options import equation
+
+    return dict(equation(text, option, form) for text in texts or ())
+
+
 Output = Annotated[
     Path | None,
     _option(
@@ -92,3 +98,40 @@ Cardinality = Annotated[
     ),
 ]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only warnings and errors.")]
+
+Labels = Annotated[
+    Path | None,
+    _option("Files", "FILE", "Pairs of rows as left_id,right_id,label, with 1 for a match or 0."),
+]
+Truth = Annotated[Path | None, _option("Files", "FILE", "Who each row is, as id,entity.")]
+Nicknames = Annotated[Path | None, _option("Files", "FILE", "More nicknames, as name,nickname.")]
+TuningOutput = Annotated[
+    Path | None, _option("Files", "FILE", "Also write the figures as a table.", "--output", "-o")
+]
+Column = Annotated[
+    list[str] | None,
+    _option("Columns", "ROLE=COLUMN", "Say which column plays a role, as in org_id=ein9."),
+]
+PanelMethod = Annotated[
+    str | None, _option("Matching", "NAME", "The scorer: weighted (the default), em or logistic.")
+]
+MinScore = Annotated[
+    float | None, _option("Matching", "SCORE", "The least weighted score of a link; 7 by default.")
+]
+Weight = Annotated[
+    list[str] | None,
+    _option(
+        "Matching",
+        "NAME=NUMBER",
+        "Set the weight of last, first, middle, suffix, gender, salutation or title.",
+    ),
+]
+FoldRepeats = Annotated[
+    bool,
+    _option(
+        "Matching", "", "Give a person's second row in a filing the same id.", "--fold-repeats"
+    ),
+]
+FollowMergers = Annotated[
+    bool, _option("Matching", "", "Link across a change of EIN.", "--follow-mergers")
+]

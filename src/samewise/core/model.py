@@ -1,10 +1,12 @@
 """The model: everything that was decided or learned, and no value from the records."""
 
 from dataclasses import dataclass, field
+from math import log2
 from typing import Literal
 
 FORMAT = 1
 
+Method = Literal["weighted", "em", "logistic"]
 Cardinality = Literal["one-to-one", "many-to-one", "one-to-many", "many-to-many"]
 # What a comparison's parents said about the pair: nothing, or at best this.
 Context = Literal["alone", "differing", "close", "agreeing"]
@@ -61,6 +63,13 @@ class Weights:
     def name(self) -> str:
         return f"{self.field}: {self.comparison}"
 
+    @property
+    def bits(self) -> tuple[float, ...]:
+        """Each level's evidence for a match, on a value of usual frequency."""
+        chances = self.chances["alone"]
+        ratios = zip(chances.m, chances.u, strict=True)
+        return tuple(log2(max(m, 1e-60) / max(u, 1e-60)) for m, u in ratios)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -79,6 +88,33 @@ class Fit:
 
 
 @dataclass(frozen=True)
+class Coefficients:
+    """What each level of one comparison adds to the log odds, in bits."""
+
+    name: str
+    levels: tuple[str, ...]
+    bits: tuple[float, ...]
+    # Added for each doubling of the compared value's frequency.
+    by_commonness: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A logistic model."""
+
+    intercept: float
+    coefficients: tuple[Coefficients, ...]
+
+
+@dataclass(frozen=True)
+class Additive:
+    """Set weights, by comparison, and the least sum that makes a link."""
+
+    weights: dict[str, float]
+    min_score: float
+
+
+@dataclass(frozen=True)
 class Blocking:
     """Which pairs are compared: those that any rule or search finds."""
 
@@ -93,7 +129,7 @@ class Blocking:
 
 @dataclass(frozen=True)
 class Model:
-    job: Literal["dedupe", "link"]
+    job: Literal["dedupe", "link", "panel"]
     fields: tuple[Field, ...]
     fit: Fit
     blocking: Blocking
@@ -104,3 +140,9 @@ class Model:
     # Whether it was fitted with aliases. They are values, so it does not hold them.
     aliases: bool = False
     unique_within: str | None = None
+    # The scorer that makes the links, and what it needs besides `fit`.
+    method: Method = "em"
+    additive: Additive | None = None
+    regression: Regression | None = None
+    # A user's additions to the table of nicknames.
+    nicknames: tuple[tuple[str, str], ...] = ()

@@ -1,6 +1,6 @@
 """What the stages ask of each other. Field kinds are described in `samewise.fields.kind`."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,19 @@ RARITIES = 24
 USUAL = 12
 
 
+class Similarities(NamedTuple):
+    """Comparisons as numbers, with a row for each comparison and a column for each pair."""
+
+    # From 0 for unrelated values to 1 for equal ones; NaN where either is missing.
+    values: Floats
+    # From 0 to 1, how much of its comparison's weight each value deserves.
+    scales: Floats
+
+
+# What a scorer reads: `Outcomes` or `Similarities`.
+Compared = TypeVar("Compared", contravariant=True)
+
+
 class Blocker(Protocol):
     """Proposes candidate pairs, in batches that may be asked for in any order."""
 
@@ -29,11 +42,11 @@ class Blocker(Protocol):
         """Those of its pairs that `batch` covers."""
 
 
-class Scorer(Protocol):
+class Scorer(Protocol[Compared]):
     """Turns comparisons into evidence."""
 
-    def weigh(self, outcomes: Outcomes) -> Floats:
-        """Each pair's match weight: the base-2 logarithm of its odds of being a match."""
+    def weigh(self, outcomes: Compared, /) -> Floats:
+        """Each pair's match weight: the base-2 logarithm of its odds, or an additive score."""
 
-    def explain(self, outcomes: Outcomes) -> Floats:
-        """What each comparison adds to each pair's weight, shaped like `outcomes`."""
+    def explain(self, outcomes: Compared, /) -> Floats:
+        """What each comparison adds to each pair's weight: a row for each comparison."""

@@ -1,15 +1,15 @@
 """Running a model on one machine: batches of pairs stream through compare and score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
-from samewise.comparing.comparer import Comparer
 from samewise.core.arrays import Floats
 from samewise.core.pairs import Pairs, concat, once_each
 from samewise.core.progress import Watcher
-from samewise.core.protocols import Blocker, Scorer
+from samewise.core.protocols import Blocker, Compared, Scorer
 from samewise.core.threads import batches, in_parallel
 
 
@@ -24,7 +24,11 @@ class Scored:
 
 
 def score_candidates(
-    blockers: list[Blocker], comparer: Comparer, scorer: Scorer, least: float, watcher: Watcher
+    blockers: list[Blocker],
+    comparer: Callable[[Pairs], Compared],
+    scorer: Scorer[Compared],
+    least: float,
+    watcher: Watcher,
 ) -> Scored:
     """Score every candidate, and keep those that weigh at least `least`. Uses up `blockers`."""
     work = [(blocker, batch) for blocker in blockers for batch in batches(blocker.count)]

@@ -27,6 +27,10 @@ _SEXES = {
 }
 
 
+def clean_sex(values: pl.Series) -> pl.Series:
+    return squash(fold(values)).replace(_SEXES)
+
+
 def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
     return {"value": squash(fold(values))}
 
@@ -98,7 +102,7 @@ SEX = replace(
     CATEGORY,
     name="sex",
     recognise=_recognise_sex,
-    clean=lambda values, _role: {"value": squash(fold(values)).replace(_SEXES)},
+    clean=lambda values, _role: {"value": clean_sex(values)},
     comparisons=(Comparison("sex", _levels(0.92, 0.5), follows={"first name": 0.95}),),
     keys=(Key("whole", whole("value"), 0.95),),
 )

@@ -1,14 +1,12 @@
 """People's names, whole or in parts."""
 
-from functools import cache
-
 import numpy as np
 import polars as pl
-from nicknames import NickNamer
 
-from samewise.core.arrays import Array, Indices, Levels, Rows
-from samewise.fields.cleaning import fold, groups, squash
-from samewise.fields.column import Column, combine, stack
+from samewise.core.arrays import Indices, Levels, Rows
+from samewise.fields.cleaning import squash
+from samewise.fields.column import combine, stack
+from samewise.fields.given_names import DIRECT, SIBLING, is_given_name, kinship
 from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import (
     Compare,
@@ -22,17 +20,9 @@ from samewise.fields.kind import (
     speller,
     whole,
 )
+from samewise.fields.name_parser import SUFFIXES, read_name
 from samewise.fields.organization import TELLTALES
 from samewise.kernels.spelling import ABSENT, CONTAINED, INITIAL, SAME, SIMILAR, TYPO
-
-_TITLES = "mr|mrs|ms|miss|mx|dr|prof|rev|fr|hon|sir|dame|capt|col|lt|sgt|herr|frau|mme|mlle|sra"
-_CREDENTIALS = "md|phd|esq|cpa|dds|dmd|dvm|jd|mba|rn|mph|msw|edd|cfa"
-_SUFFIXES = "jr|jnr|junior|sr|snr|senior|ii|iii|iv|2nd|3rd|4th"
-_SUFFIX_SPELLINGS = {
-    **{"jnr": "jr", "junior": "jr", "ii": "jr", "2nd": "jr", "snr": "sr", "senior": "sr"},
-    **{"3rd": "iii", "4th": "iv"},
-}
-_PARTICLES = "van|von|de|del|della|der|den|di|da|dos|du|la|le|el|al|bin|ibn|ter|ten|st|mc|mac"
 
 HEADERS = {
     "first_name": "(first|given|christian|fore|nick|preferred|f) ?(names?|nm)|first$|given$|"
@@ -43,29 +33,9 @@ HEADERS = {
     "familiya|efternavn",
     "suffix": "suffix|generation",
 }
+_PARTS = ("given", "middle", "family", "suffix")
 NAME_HEADER = "names?|nm|nombre|nome|naam|navn|nimi"
 _PERSON_HEADER = "full ?name|person|patient|author|employee|contact|director|inventor|student"
-
-_DIRECT, _SIBLING = 1, 2
-
-
-@cache
-def _nicknames() -> tuple[pl.Series, Array]:
-    """Known given names, and how each is related to each; the last row is for all other names."""
-    lookup = NickNamer().nickname_lookup
-    links = pl.DataFrame({"name": list(lookup), "short": [list(s) for s in lookup.values()]})
-    links = links.explode("short")
-    names = pl.concat([links["name"], links["short"]]).unique().sort()
-    links = links.select(pl.all().cast(pl.Enum(names)).to_physical())
-    siblings = links.join(links, on="name")
-    related = np.zeros((len(names) + 1, len(names) + 1), np.uint8)
-    related[siblings["short"], siblings["short_right"]] = _SIBLING
-    related[links["name"], links["short"]] = related[links["short"], links["name"]] = _DIRECT
-    return names, related
-
-
-def is_given_name(values: pl.Series) -> pl.Series:
-    return values.is_in(_nicknames()[0].implode())
 
 
 def is_name_shaped(words: pl.Series) -> pl.Series:
@@ -83,13 +53,13 @@ def _recognise(column: Glimpse) -> dict[str, float]:
     elif column.word_count < 1.5 and column.share(r"\p{Han}") < 0.5:
         if share(is_given_name(column.words)) > 0.45 and column.distinct > 2:
             scores.setdefault("first_name", 0.6)
-        if column.share(rf"^(?:{_SUFFIXES})\.?$") > 0.8 and column.share("^[js]r") > 0:
+        if column.share(rf"^(?:{SUFFIXES})\.?$") > 0.8 and column.share("^[js]r") > 0:
             scores.setdefault("suffix", 0.6)
         return scores
     shaped = share(is_name_shaped(column.words))
     if shaped < 0.6:
         return scores
-    parts = _split(_tidy(column.values))
+    parts = clean(column.values, "person_name")
     known = share(is_given_name(parts["given"]) | is_given_name(parts["family"]))
     # Places and shops bear given names too, but they repeat their words more than people do.
     plausible = (
@@ -101,53 +71,9 @@ def _recognise(column: Glimpse) -> dict[str, float]:
     return scores
 
 
-def _tidy(values: pl.Series) -> pl.Series:
-    """Words and commas, without remarks in brackets, titles and credentials."""
-    text = fold(values).str.replace_all(r"\(.*?\)|\".*?\"|['-]", "")
-    text = text.str.replace_all(r"\b(ph|m|j)\.d\b", "${1}d").str.replace_all(r"[^\w,]+", " ")
-    text = text.str.replace_all(rf"(^|,) ?(?:(?:{_TITLES}) )+", "$1")
-    return text.str.replace(rf"(?:[ ,]+(?:{_CREDENTIALS}))+[ ,]*$", "").str.strip_chars(" ,")
-
-
-def _take_suffix(text: pl.Series) -> tuple[pl.Series, pl.Series]:
-    pattern = rf"[ ,]+({_SUFFIXES})( ?,|$)"
-    suffix = text.str.extract(pattern).replace(_SUFFIX_SPELLINGS)
-    return text.str.replace(pattern, "$2").str.strip_chars(" ,"), suffix
-
-
-def _split(text: pl.Series) -> dict[str, pl.Series]:
-    text, suffix = _take_suffix(text)
-    # Put the surname last: it leads before a comma, before closing initials, and in Chinese.
-    for surname_first in (
-        r"^([^,]*?) ?, ?(.*)$",
-        r"^(\w\w+) ((?:\w\w+ )?\w(?: \w)?)$",
-        r"^(\p{Han})(\p{Han}+)$",
-    ):
-        text = text.str.replace(surname_first, "$2|$1")
-    text = text.str.replace(rf"^([^|]+?) ((?:(?:{_PARTICLES}) )*[^| ]+)$", "$1|$2")
-    parts = groups(text, r"^(?:(?<given>[^ |]*) ?(?<middle>[^|]*)\|)?(?<family>.*)$")
-    return {name: squash(values) for name, values in parts.items()} | {"suffix": suffix}
-
-
 def clean(values: pl.Series, role: str) -> dict[str, pl.Series]:
-    if role == "suffix":
-        return {"suffix": _take_suffix(" " + squash(fold(values)))[1]}
-    text = _tidy(values)
-    if role == "first_name":
-        parts = groups(_take_suffix(text)[0], r"^(?<given>.*?)(?: (?<middle>\w))?$")
-        return {"given": squash(parts["given"]), "middle": parts["middle"]}
-    if role == "middle_name":
-        return {"middle": squash(text)}
-    if role == "last_name":
-        text, suffix = _take_suffix(text)
-        return {"family": squash(text), "suffix": suffix}
-    return _split(text)
-
-
-def _nickname_codes(given: Column) -> Array:
-    names = _nicknames()[0]
-    known = given.values.cast(pl.Enum(names), strict=False).to_physical().fill_null(len(names))
-    return given.spread(known.to_numpy().astype(np.int32), len(names))
+    parts = read_name(values, role)
+    return {name: squash(parts[name]) for name in _PARTS if name in parts}
 
 
 def comparer(parts: Parts) -> Compare:
@@ -155,11 +81,11 @@ def comparer(parts: Parts) -> Compare:
     # One set of codes for both, so that a given name can be compared with a surname.
     spell = speller(stack([parts["given"], parts["family"]]))
     spell_middle, spell_suffix = speller(parts["middle"]), speller(parts["suffix"], words=False)
-    nickname, related = _nickname_codes(parts["given"]), _nicknames()[1]
+    related = kinship(parts["given"])
 
     def compare(left: Rows, right: Rows) -> list[Levels]:
         given, family = spell(left, right), spell(left + rows, right + rows)
-        kin = related.take(nickname.take(left) * len(related) + nickname.take(right))
+        kin = related(left, right)
         swapped, half_swapped = np.zeros((2, len(left)), bool)
         unlike = np.flatnonzero((given > TYPO) & (family > TYPO))
         a, b = left[unlike], right[unlike]
@@ -171,10 +97,10 @@ def comparer(parts: Parts) -> Compare:
             ladder(
                 given == SAME,
                 swapped,
-                kin == _DIRECT,
+                kin == DIRECT,
                 given == TYPO,
                 given == INITIAL,
-                (given <= SIMILAR) | (kin == _SIBLING),
+                (given <= SIMILAR) | (kin == SIBLING),
                 missing=given == ABSENT,
             ),
             ladder(
@@ -200,7 +126,7 @@ def _in_either_order(parts: Parts) -> Indices:
 PERSON_NAME = Kind(
     name="person_name",
     pieces=tuple(HEADERS),
-    parts=("given", "middle", "family", "suffix"),
+    parts=_PARTS,
     recognise=_recognise,
     clean=clean,
     comparer=comparer,

@@ -102,7 +102,7 @@ class Outputs:
             if path is not None:
                 with replacing(path) as temporary:
                     temporary.write_text(text + "\n", encoding="utf-8")
-        if not result.model.fit.converged:
+        if result.model.method == "em" and not result.model.fit.converged:
             warnings.warn(
                 f"Fitting did not converge in {result.model.fit.iterations} iterations, so the "
                 "probabilities are unsure. Check the result, or add more telling columns.",

@@ -1,6 +1,6 @@
 """Checking that a saved model suits the known kinds, the job and the tables."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from samewise.core.errors import SamewiseError
@@ -35,14 +35,14 @@ def _problem(model: Model) -> str | None:
     return None
 
 
-def load_model(path: Path, job: str) -> Model:
+def load_model(path: Path, job: str, check: Callable[[Model], str | None] = _problem) -> Model:
     model = read_model(path)
-    if problem := _problem(model):
-        raise damaged(path, problem)
     if model.job != job:
         raise SamewiseError(
             f"{path} is a model for `{model.job}`. Use it there, or leave out --model."
         )
+    if problem := check(model):
+        raise damaged(path, problem)
     return model
 
 

@@ -5,12 +5,18 @@ import numpy as np
 from samewise.core.arrays import Bools, Floats, Rows
 from samewise.core.model import Cardinality
 from samewise.core.pairs import Pairs
+from samewise.kernels.graphs import connect
 
 
 def best_for_each(records: Rows, chances: Floats) -> Rows:
     """The place of each record's likeliest pair; of equals, the first."""
     order = np.lexsort((-chances, records))
     return order[np.diff(records[order], prepend=-1) != 0]
+
+
+def first_come(pairs: Pairs) -> Bools:
+    """Greedy one-to-one: take each pair in turn, unless one of its ends is taken."""
+    return connect(int(np.max(pairs, initial=0)) + 1, *pairs, limit=2)[1]
 
 
 def _greatest_total(pairs: Pairs, chances: Floats) -> Bools:

@@ -1,0 +1,74 @@
+"""What is known about given names: which are short for which, and which sound alike."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import polars as pl
+from nicknames import NickNamer
+
+from samewise.core.arrays import Array, Bools, Indices, Levels, Rows
+from samewise.fields.column import Column
+
+# One name is short for the other, or both are short for a third.
+DIRECT, SIBLING = 1, 2
+
+# A formal name and a short form of it.
+Nicknames = tuple[tuple[str, str], ...]
+
+# Everyday short forms that the `nicknames` package lacks.
+_MORE = (
+    "anton tony|antonio tony|antoinette toni|katherine katie|kathleen kate katie|kathryn kate "
+    "katie|catherine kate katie|robert robbie bert|william liam|elizabeth libbie|margaret margo "
+    "margot|deborah debi debra|susan suzy|james jimbo|guillermo memo|francisco paco pancho|"
+    "jose pepe|ignacio nacho|guadalupe lupe|jesus chuy|enrique kike|eduardo lalo|giuseppe beppe|"
+    "alexander sasha|mikhail misha|dmitri dima"
+)
+
+
+@cache
+def _table(extra: Nicknames) -> tuple[pl.Series, Array]:
+    """Known given names, and how each is related to each; the last row is for all other names."""
+    known = [(name, list(shorts)) for name, shorts in NickNamer().nickname_lookup.items()]
+    known += [(words[0], words[1:]) for words in map(str.split, _MORE.split("|"))]
+    known += [(name, [short]) for name, short in extra]
+    links = pl.DataFrame(known, schema=["name", "short"], orient="row").explode("short")
+    names = pl.concat([links["name"], links["short"]]).unique().sort()
+    links = links.select(pl.all().cast(pl.Enum(names)).to_physical())
+    siblings = links.join(links, on="name")
+    related = np.zeros((len(names) + 1, len(names) + 1), np.uint8)
+    related[siblings["short"], siblings["short_right"]] = SIBLING
+    related[links["name"], links["short"]] = related[links["short"], links["name"]] = DIRECT
+    return names, related
+
+
+def is_given_name(values: pl.Series) -> pl.Series:
+    return values.is_in(_table(())[0].implode())
+
+
+def kinship(given: Column, extra: Nicknames = ()) -> Callable[[Rows, Rows], Levels]:
+    """Says how the given names in pairs of rows are related: `DIRECT`, `SIBLING` or 0."""
+    names, related = _table(extra)
+    known = given.values.cast(pl.Enum(names), strict=False).to_physical().fill_null(len(names))
+    codes = given.spread(known.to_numpy().astype(np.int32), len(names))
+    return lambda left, right: related.take(codes.take(left) * len(related) + codes.take(right))
+
+
+@cache
+def _sounds(name: str) -> tuple[str, str, str, str]:
+    from jellyfish import nysiis, soundex
+    from metaphone import doublemetaphone
+
+    usual, other = doublemetaphone(name) if name.isascii() else ("", "")
+    return soundex(name), nysiis(name), usual or name, other or usual or name
+
+
+def sound_alike(names: pl.Series, one: Indices, other: Indices) -> Bools:
+    """Whether pairs of `names` share a Soundex, NYSIIS or Double Metaphone code.
+
+    The coders are slow, so they see only the names that are asked about, each once.
+    """
+    asked, places = np.unique(np.concatenate([one, other]), return_inverse=True)
+    sounds = np.array([_sounds(name) for name in names.gather(asked).to_list()], "U16")
+    a, b = np.split(sounds.reshape(-1, 4)[places], 2)
+    return (a == b).any(axis=1) | (a[:, 2] == b[:, 3]) | (a[:, 3] == b[:, 2])

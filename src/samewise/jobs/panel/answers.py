@@ -1,0 +1,103 @@
+"""Which pairs of records are one person, according to labels, a truth or a plain rule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from samewise.core.arrays import Array, Bools, Indices, Rows
+from samewise.core.pairs import Pairs, concat, ordered
+from samewise.fields.column import combine
+from samewise.jobs.labels import Labels
+from samewise.jobs.panel.boards import Boards
+from samewise.kernels.graphs import connect
+
+YES, NO, UNSURE = 1, 0, -1
+SILVER_RULE = (
+    "Two rows are one person if they share the surname and first initial, or the first name and "
+    "the surname's first two letters, no filing has two such names, and neither suffix nor gender "
+    "conflicts. They are two people if their spellings stand together in a filing, or if both "
+    "initials differ. Other pairs are left out."
+)
+
+
+@dataclass(frozen=True)
+class Answers:
+    # "labels", "truth" or "silver".
+    source: str
+    of: Callable[[Pairs], Array]
+    # Pairs that have an answer, whether or not they would be candidates.
+    listed: Pairs
+
+
+def _answer(yes: Bools, no: Bools) -> Array:
+    return np.where(no, NO, np.where(yes, YES, UNSURE))
+
+
+def on_records(labels: Labels, records: Rows, boards: Boards) -> Labels:
+    """The labels that can be acted on: those between two records of one organization."""
+    pairs = ordered(records[labels.pairs.left], records[labels.pairs.right])
+    some = np.flatnonzero((pairs.left >= 0) & (pairs.left != pairs.right))
+    some = some[boards.orgs[pairs.left[some]] == boards.orgs[pairs.right[some]]]
+    some = some[np.lexsort((labels.matches[some], pairs.packed()[some]))]
+    return Labels(pairs.take(some), labels.matches[some], labels.complete)
+
+
+def from_entities(entities: Indices, source: str = "truth") -> Answers:
+    def of(pairs: Pairs) -> Array:
+        one, other = entities[pairs.left], entities[pairs.right]
+        return np.where((one < 0) | (other < 0), UNSURE, one == other)
+
+    return Answers(source, of, concat([]))
+
+
+def from_labels(labels: Labels, boards: Boards) -> Answers:
+    if labels.complete:
+        # A list of matches speaks for the organizations that it touches.
+        touched = np.isin(boards.orgs, boards.orgs[labels.pairs.left])
+        entities = np.where(touched, connect(boards.size, *labels.pairs)[0], -1)
+        return from_entities(entities.astype(np.int32), "labels")
+    known = np.append(labels.pairs.packed(), -1)
+
+    def of(pairs: Pairs) -> Array:
+        places = np.searchsorted(known[:-1], pairs.packed())
+        return np.where(known[places] == pairs.packed(), np.append(labels.matches, 0)[places], -1)
+
+    return Answers("labels", of, labels.pairs)
+
+
+def silver(boards: Boards) -> Answers:
+    """Answers by `SILVER_RULE`, which looks at no similarity, weight or score."""
+    parts = boards.parts
+
+    def start(part: str, letters: int) -> Indices:
+        return parts[part].map(lambda values: values.str.head(letters)).codes
+
+    def never_twice(*codes: Indices) -> Indices:
+        key = combine(boards.orgs, *codes)
+        seats = combine(key + 1, boards.filings)
+        return np.where(np.isin(key, key[np.bincount(seats)[seats] > 1]), -1, key)
+
+    first, last = start("given", 1), start("surname", 1)
+    keys = [
+        never_twice(parts["surname"].codes, first),
+        never_twice(parts["given"].codes, start("surname", 2)),
+    ]
+    # An organization's filings have consecutive numbers, so each has a bit of its own.
+    filed = np.zeros(boards.size, np.uint64)
+    np.bitwise_or.at(filed, boards.spellings, np.uint64(1) << boards.filings.astype(np.uint64) % 64)
+
+    def of(pairs: Pairs) -> Array:
+        def same(codes: Indices) -> Bools:
+            return (codes[pairs.left] == codes[pairs.right]) & (codes[pairs.left] >= 0)
+
+        def differ(codes: Indices) -> Bools:
+            return ((codes[pairs.left] | codes[pairs.right]) >= 0) & ~same(codes)
+
+        one, other = boards.spellings[pairs.left], boards.spellings[pairs.right]
+        side_by_side = (one != other) & (filed[one] & filed[other] != 0)
+        conflict = differ(parts["suffix"].codes) | differ(parts["gender"].codes)
+        yes = (same(keys[0]) | same(keys[1])) & ~conflict
+        return _answer(yes, side_by_side | (differ(first) & differ(last)))
+
+    return Answers("silver", of, concat([]))

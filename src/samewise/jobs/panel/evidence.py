@@ -1,0 +1,96 @@
+"""What a pair of records has to show, given how common its surname is on its own board."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from samewise.comparing.comparer import Comparer, Slot, rarities
+from samewise.core.arrays import Bools, Floats, Indices, Levels, Rows
+from samewise.core.pairs import Pairs
+from samewise.core.protocols import RARITIES, USUAL, Outcomes, Similarities
+from samewise.fields.cleaned import Cleaned
+from samewise.fields.column import combine
+from samewise.fields.given_names import Nicknames
+from samewise.fields.member import BOARD_MEMBER, comparators
+from samewise.jobs.panel.boards import Boards
+
+FIELD = "person"
+COMPARISONS = tuple(comparison.name for comparison in BOARD_MEMBER.comparisons)
+# Where gender is unknown, an agreeing surname keeps at least this much of its weight.
+_LEAST_RARITY = 0.5
+# How often two members share a surname on a board that has never seated two of it at once.
+_BY_CHANCE = 0.004
+
+
+@dataclass(frozen=True)
+class Evidence:
+    # Levels, for the scorers that learn, and numbers, for the weighted one. Both have a row for
+    # each of `COMPARISONS`.
+    comparer: Comparer
+    similarities: Callable[[Pairs], Similarities]
+    alike: Callable[[Pairs], Bools]
+
+
+def seats_of_surname(boards: Boards, span: slice) -> tuple[Rows, Rows]:
+    """For each record, the seats that its surname holds in its filing, and all the seats there."""
+    filings = boards.filings[span]
+    kin = combine(filings, boards.parts["surname"].codes[span]) + 1
+    return np.where(kin > 0, np.bincount(kin)[kin], 1), np.bincount(filings)[filings]
+
+
+def _rarity(boards: Boards, families: Indices) -> Floats:
+    """log(people / people with the surname) / log(people), counting distinct current names."""
+    firsts = np.flatnonzero(np.diff(boards.spellings, prepend=-1))
+    orgs, families = boards.orgs[firsts], families[firsts]
+    names = combine(families, boards.parts["given"].codes[firsts] + 1)
+    counted = np.zeros(len(firsts) + 1, bool)
+    counted[names[boards.spellings[boards.current]]] = True
+    share = counted[names] / np.bincount(names)[names]
+    people = np.bincount(orgs, share).round()[orgs].clip(1)
+    sharing = np.bincount(families, share).round()[families].clip(1)
+    rarity = np.where(people > 1, np.log(people / sharing) / np.log(people.clip(2)), 1)
+    return rarity.astype(np.float32)[boards.spellings]
+
+
+def _commonness(boards: Boards, families: Indices) -> Levels:
+    """In bits, how much likelier than usual another member is to have each record's surname."""
+    kin, seats = seats_of_surname(boards, slice(None))
+    some = np.flatnonzero(kin > 1)
+    share = np.zeros(boards.size + 1, np.float32)
+    np.maximum.at(share, families[some], (kin[some] - 1) / (seats[some] - 1))
+    return (USUAL + np.rint(np.log2(1 + share / _BY_CHANCE))).astype(np.uint8)[families]
+
+
+def gather(boards: Boards, nicknames: Nicknames) -> Evidence:
+    parts = boards.parts
+    compare = comparators(parts, nicknames)
+    families = combine(boards.orgs, parts["surname"].codes + 1)
+    rarity = _rarity(boards, families)
+    field = Cleaned(FIELD, BOARD_MEMBER, 1, parts)
+    slots = tuple(Slot(field, comparison) for comparison in BOARD_MEMBER.comparisons)
+    frequency = {
+        "last": _commonness(boards, families),
+        "first": rarities(parts["given"].codes, np.diff(boards.spellings, prepend=-1) != 0),
+    }
+
+    def outcomes(left: Rows, right: Rows) -> dict[str, Outcomes]:
+        found = {}
+        for slot, levels in zip(slots, compare.levels(left, right), strict=True):
+            bits = frequency.get(slot.comparison.name)
+            common = USUAL if bits is None else np.maximum(bits.take(left), bits.take(right))
+            found[slot.name] = levels.astype(np.uint16) * RARITIES + common
+        return found
+
+    def similarities(pairs: Pairs) -> Similarities:
+        found, missing = compare.similarities(*pairs), np.full(pairs.size, np.nan, np.float32)
+        values = np.stack([found.get(name, missing) for name in COMPARISONS])
+        one, other = rarity.take(pairs.left), rarity.take(pairs.right)
+        least = np.isnan(found.get("gender", missing)) * np.float32(_LEAST_RARITY)
+        scales = np.ones_like(values)
+        scales[COMPARISONS.index("last")] = np.where(
+            found["last"] >= 0.5, np.maximum(np.minimum(one, other), least), np.maximum(one, other)
+        )
+        return Similarities(values, scales)
+
+    return Evidence(Comparer(slots, {FIELD: outcomes}), similarities, lambda p: compare.alike(*p))

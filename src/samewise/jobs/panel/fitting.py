@@ -1,0 +1,83 @@
+"""Fitting the scorers that learn, on a bounded sample of organizations."""
+
+from dataclasses import replace
+from math import log2
+
+import numpy as np
+
+from samewise.core.model import Fit, Regression
+from samewise.core.pairs import Pairs, Shape, concat, once_each
+from samewise.core.protocols import RARITIES
+from samewise.jobs.panel.answers import UNSURE, YES, Answers
+from samewise.jobs.panel.boards import Boards
+from samewise.jobs.panel.candidates import candidates, count_pairs, drawn_pairs
+from samewise.jobs.panel.evidence import Evidence
+from samewise.scoring.fellegi_sunter import LEVELS
+from samewise.training import em
+from samewise.training.priors import expect
+from samewise.training.regression import from_chances, regress
+from samewise.training.sampling import all_pairs
+from samewise.training.train import describe
+
+# Organizations are in order of a hash, so the first of them are a fair sample.
+SAMPLE = 30_000
+_DRAWN = 60_000
+# How many labelled pairs the kind's own first guess at `m` is worth.
+_GUESS = 20
+
+
+class _WithinOrganizations(Shape):
+    """Records that pair only within their organization, and across filings."""
+
+    allowed = 0
+
+    @property
+    def pairs(self) -> int:
+        return self.allowed
+
+
+def _labelled(pairs: Pairs, answers: Answers, limit: int) -> tuple[Pairs, np.ndarray]:
+    pairs = concat([pairs, answers.listed.take(answers.listed.right < limit)])
+    pairs = pairs.take(once_each(pairs))
+    said = answers.of(pairs)
+    return pairs.take(said != UNSURE), said[said != UNSURE] == YES
+
+
+def fit_em(boards: Boards, evidence: Evidence, limit: int, answers: Answers | None) -> Fit:
+    """Learn `m` and `u` from the records before `limit`. Unrelated pairs share an organization."""
+    span = boards.spans(SAMPLE, slice(0, limit))[0]
+    pairs, drawn = (
+        all_pairs(candidates(boards, span, evidence.alike)),
+        drawn_pairs(boards, span, _DRAWN),
+    )
+    drawn = drawn.take(~np.isin(drawn.packed(), pairs.packed()))
+    shape = _WithinOrganizations(span.stop)
+    shape.allowed = count_pairs(boards, span)
+    outcomes = evidence.comparer(concat([pairs, drawn]))
+    sample = em.Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(drawn.size, 1))
+    priors = expect(evidence.comparer.slots, outcomes[:, pairs.size :])
+    if answers:
+        known, matches = _labelled(pairs, answers, limit)
+        levels = evidence.comparer(known.take(matches)) // RARITIES
+        seen = np.array([np.bincount(row, minlength=LEVELS) for row in levels]) * (priors.m > 0)
+        seen = seen + _GUESS * priors.m
+        priors = replace(priors, m=seen / seen.sum(axis=1, keepdims=True))
+    found = em.fit(sample, priors, "many-to-many")
+    weights = describe(evidence.comparer.slots, priors, found)
+    return Fit(weights, found.matches, 0, 0, (span.stop, None), found.converged, found.iterations)
+
+
+def fit_logistic(
+    boards: Boards, evidence: Evidence, limit: int, answers: Answers, fit: Fit
+) -> Regression:
+    """Regress the answers on the comparisons, starting from what EM learned without them."""
+    spans = boards.spans(SAMPLE, slice(0, limit))
+    found = []
+    for span in spans:
+        pairs = all_pairs(candidates(boards, span, evidence.alike))
+        found.append(pairs.take(answers.of(pairs) != UNSURE))
+        if sum(one.size for one in found) > SAMPLE:
+            break
+    pairs, matches = _labelled(concat(found), answers, limit)
+    prior = log2((fit.matches + 1) / (max(count_pairs(boards, spans[0]) - fit.matches, 0) + 1))
+    return regress(evidence.comparer(pairs), matches, from_chances(fit.weights, prior))

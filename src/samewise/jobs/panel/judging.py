@@ -1,0 +1,120 @@
+"""Scoring a span of boards by any of the methods."""
+
+from dataclasses import dataclass
+from math import log2
+
+import numpy as np
+
+from samewise.core.arrays import Bools, Floats, Rows
+from samewise.core.model import Method, Model
+from samewise.core.pairs import Pairs, Shape
+from samewise.core.progress import Progress
+from samewise.engines.local import Scored, score_candidates
+from samewise.fields.member import BOARD_MEMBER
+from samewise.jobs.panel.boards import Boards
+from samewise.jobs.panel.candidates import Screen, candidates, sizes_of
+from samewise.jobs.panel.evidence import COMPARISONS, Evidence
+from samewise.resolving.competition import compete
+from samewise.scoring.fellegi_sunter import probability, scorer
+from samewise.scoring.logistic import logistic
+from samewise.scoring.weighted import Weighted
+
+# A pair with less evidence than this, in bits, takes nothing from its rivals.
+_FAINT = -4.0
+# Before any match is seen between two filings, this many are expected.
+_EXPECTED = 0.5
+
+
+@dataclass(frozen=True)
+class Judged:
+    """The pairs that could matter, in the order of their records."""
+
+    pairs: Pairs
+    # What each pair has to show by itself: a score, or bits.
+    weights: Floats
+    # What is held against the cut-off: the score again, or a probability.
+    strengths: Floats
+
+
+def cut_off(model: Model, method: Method) -> float:
+    return model.additive.min_score if model.additive and method == "weighted" else model.threshold
+
+
+def places(boards: Boards, span: slice, pairs: Pairs) -> Pairs:
+    """Each end of each pair, as a record's one place for a partner in the other's filing."""
+    sizes, filings = sizes_of(boards.orgs[span]), boards.filings[span]
+    lowest = np.minimum.reduceat(filings, np.cumsum(sizes) - sizes) if len(sizes) else sizes
+    counts = np.repeat(np.diff(lowest, append=filings.max(initial=0) + 1), sizes)
+    starts = np.cumsum(counts) - counts - np.repeat(lowest, sizes)
+    left, right = pairs.left - span.start, pairs.right - span.start
+    one, other = starts[left] + filings[right], starts[right] + filings[left]
+    # The earlier filing's end comes first, so that the two sides never mix.
+    earlier = filings[left] < filings[right]
+    return Pairs(np.where(earlier, one, other), np.where(earlier, other, one))
+
+
+def _with_rivals(boards: Boards, span: slice, pairs: Pairs, bits: Floats) -> Floats:
+    """Probabilities, given how much of a board carries over between the pair's two filings.
+
+    The one newcomer on a board that lost one member is likelier that member than is any of ten.
+    """
+    ends = places(boards, span, pairs)
+    one, other = boards.filings[pairs.left], boards.filings[pairs.right]
+    seats = np.bincount(boards.filings[span])
+    between: Rows = np.unique(
+        np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other), return_inverse=True
+    )[1]
+    one, other = seats[one], seats[other]
+    chances = compete(ends, bits - np.log2(one * other), "one-to-one", 2)
+    for _ in range(2):
+        carried = np.bincount(between, chances)[between] - chances
+        prior = (carried + _EXPECTED) / ((one - carried).clip(1) * (other - carried).clip(1))
+        chances = compete(ends, bits + np.log2(prior), "one-to-one", 4)
+    return chances
+
+
+def weigher(model: Model) -> Weighted:
+    weights = model.additive.weights if model.additive else {}
+    return Weighted(np.array([weights.get(name, 0.0) for name in COMPARISONS]))
+
+
+def _screen(boards: Boards, evidence: Evidence, weights: Floats, least: float) -> Screen:
+    """Pass over two unlike names only if all the other comparisons could not make up for them."""
+    others = [
+        (boards.parts[comparison.parts[0]].codes, weight)
+        for comparison, weight in zip(BOARD_MEMBER.comparisons, weights, strict=True)
+        if comparison.name not in ("first", "last", "title")
+    ]
+
+    def screen(pairs: Pairs) -> Bools:
+        best = np.full(pairs.size, weights[COMPARISONS.index("title")], np.float32)
+        for codes, weight in others:
+            best += ((codes[pairs.left] | codes[pairs.right]) >= 0) * np.float32(weight)
+        return evidence.alike(pairs) | (best >= least - 1e-3)
+
+    # A column that nobody filled adds nothing, so most panels need not ask.
+    filled = [len(boards.parts[c.parts[0]].values) > 0 for c in BOARD_MEMBER.comparisons]
+    return screen if weights[2:] @ filled[2:] >= least - 1e-3 else evidence.alike
+
+
+def judge(
+    boards: Boards, evidence: Evidence, span: slice, model: Model, method: Method, least: float
+) -> Judged:
+    """Score the span's pairs. Those whose strength is well under `least` may be left out."""
+    silent, names = Progress().watcher, [slot.name for slot in evidence.comparer.slots]
+    scored: Scored
+    if method == "weighted":
+        additive = weigher(model)
+        found = candidates(boards, span, _screen(boards, evidence, additive.weights, least))
+        scored = score_candidates(found, evidence.similarities, additive, least, silent)
+        return Judged(scored.pairs, scored.weights, scored.weights)
+    found = candidates(boards, span, evidence.alike)
+    if model.regression and method == "logistic":
+        learned = logistic(model.regression, names)
+        scored = score_candidates(found, evidence.comparer, learned, log2(least) + _FAINT, silent)
+        return Judged(scored.pairs, scored.weights, probability(scored.weights))
+    fitted = scorer(model.fit, names, Shape(model.fit.records[0]), "many-to-many")
+    prior = log2(fitted.prior)
+    scored = score_candidates(found, evidence.comparer, fitted, prior + _FAINT, silent)
+    bits = scored.weights - prior
+    return Judged(scored.pairs, bits, _with_rivals(boards, span, scored.pairs, bits))

@@ -1,0 +1,173 @@
+"""Give each person in a panel of boards one id across the years."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from samewise.analysis.accuracy import of_entities
+from samewise.core.arrays import Bools, Rows
+from samewise.core.model import Method, Model
+from samewise.core.progress import Progress, Watcher
+from samewise.core.threads import in_parallel
+from samewise.jobs.inputs import free_name, paths_among
+from samewise.jobs.labels import Labels, read_labels
+from samewise.jobs.options import Names, PathLike
+from samewise.jobs.panel.answers import from_labels, on_records
+from samewise.jobs.panel.candidates import count_pairs
+from samewise.jobs.panel.inspecting import named, scored
+from samewise.jobs.panel.judging import cut_off, judge
+from samewise.jobs.panel.output import added_columns, service
+from samewise.jobs.panel.people import People, resolve
+from samewise.jobs.panel.settings import NicknamesLike, settle
+from samewise.jobs.panel.study import SPAN, Study, fit, study
+from samewise.jobs.result import Outputs, Result
+from samewise.tables import TableLike
+
+
+def link_panel(
+    panel: TableLike,
+    *,
+    id: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    ignore: Names = None,
+    method: str | None = None,
+    min_score: float | None = None,
+    weights: Mapping[str, float | str] | None = None,
+    threshold: float | None = None,
+    nicknames: NicknamesLike = None,
+    labels: TableLike | None = None,
+    fold_repeats: bool = False,
+    follow_mergers: bool = False,
+    model: Model | PathLike | None = None,
+    save_model: PathLike | None = None,
+    summary: PathLike | None = None,
+    output: PathLike | None = None,
+    progress: Watcher | None = None,
+) -> Result:
+    """Give each row an `EMP_ID` that it shares with the same person's rows in other years.
+
+    `panel` is a path, or a Polars, pandas or Arrow table, with `ein`, `taxyr` and `name`.
+    No option is needed. They are described in docs/panel.md.
+    """
+    settings = settle(method, min_score, weights, threshold, nicknames, model)
+    outputs = Outputs(output, save_model, summary)
+    read = [one for one in (panel, labels, nicknames) if isinstance(one, str | Path)]
+    outputs.check(paths_among(read), Path(model) if isinstance(model, str | Path) else None)
+    clock = Progress(progress) if progress else Progress()
+
+    data = study(panel, settings, clock, id, columns, ignore, follow_mergers)
+    boards, source = data.boards, data.source
+    given = None if labels is None else read_labels(labels, source)
+    bound = given and on_records(given, data.seats.records, boards)
+    with clock.stage("fit"):
+        fitted = fit(data, bound and from_labels(bound, boards))
+    with clock.stage("compare"):
+        people, served, agreement = _link(data, fitted, bound, clock.watcher)
+    with clock.stage("resolve"):
+        added, flagged = added_columns(
+            boards, data.seats, people, served, source.identities, fold_repeats
+        )
+    table = source.table
+    table = table.hstack([one.alias(free_name(n, table.columns)) for n, one in added.items()])
+    figures = _summarise(data, fitted, people) | {"agreement": agreement, "flagged": flagged}
+    if fitted.method == "logistic" and not settings.saved:
+        figures["labels"] = "given" if given else "silver"
+    if given:
+        figures["unmet_labels"] = _unmet(given, data.seats.records, people.entities)
+
+    def pairs() -> pl.DataFrame:
+        ends, scores = scored(data, fitted)
+        linked = pl.Series(people.entities[ends.left] == people.entities[ends.right])
+        return named(data, ends, scores | {"linked": linked})
+
+    return outputs.write(Result(table, fitted, figures | {"seconds": clock.seconds}, pairs), clock)
+
+
+@dataclass(frozen=True)
+class _Linked:
+    people: People
+    served: tuple[Rows, Bools]
+
+
+def _link(
+    data: Study, model: Model, labels: Labels | None, watcher: Watcher
+) -> tuple[People, tuple[Rows, Bools], dict[str, Any]]:
+    boards, spans, done = data.boards, data.boards.spans(SPAN), count(1)
+    # The first span is also linked by the methods that were not chosen, to see how far they agree.
+    checks: list[Method] = [m for m in ("weighted", "em") if m != model.method]
+    work = [(spans[0], method) for method in checks] + [(span, model.method) for span in spans]
+
+    def link(job: tuple[slice, Method]) -> _Linked:
+        span, method = job
+        cut, additive = cut_off(model, method), method == "weighted"
+        judged = judge(boards, data.evidence, span, model, method, cut)
+        people = resolve(
+            boards, span, judged, cut, labels, rival=cut if additive else min(cut, 0.2)
+        )
+        if additive:
+            people = replace(people, weakest=np.full_like(people.weakest, np.nan))
+        watcher("compare", next(done), len(work))
+        return _Linked(people, service(boards, span, people.entities))
+
+    found = in_parallel(link, work)
+    first = {job[1]: one for job, one in zip(work, found, strict=True) if job[0] == spans[0]}
+    found = found[len(checks) :]
+    people = People(
+        np.concatenate([one.people.entities for one in found]),
+        np.concatenate([one.people.weakest for one in found]),
+        np.concatenate([one.people.namesakes for one in found]),
+        sum(one.people.links for one in found),
+        sum(one.people.rejected for one in found),
+    )
+    years, gaps = map(np.concatenate, zip(*(one.served for one in found), strict=True))
+    decisions = count_pairs(boards, spans[0])
+    both = of_entities(*(pl.Series(first[m].people.entities) for m in ("weighted", "em")))
+    share = 1 - (both.found + both.true - 2 * both.right) / max(decisions, 1)
+    agreement = {"share": round(share, 6), "decisions": decisions, "links": round(both.f1, 6)}
+    return people, (years, gaps), agreement
+
+
+def _unmet(labels: Labels, records: Rows, entities: Rows) -> int:
+    one, other = (np.append(entities, -1)[records[ends]] for ends in labels.pairs)
+    unmet = int((((one == other) & (one >= 0)) != labels.matches).sum())
+    if unmet:
+        warnings.warn(
+            f"{unmet:,} of the labels could not be kept: they go against each other, a suffix, or "
+            "the rule of one record for each organization and year, or they join two organizations.",
+            stacklevel=3,
+        )
+    return unmet
+
+
+def _summarise(data: Study, model: Model, people: People) -> dict[str, Any]:
+    boards, additive = data.boards, model.method == "weighted"
+    current = np.bincount(people.entities[boards.current])
+    settings = data.settings.additive
+    return {
+        "job": "panel",
+        "records": data.source.table.height,
+        "organizations": int(boards.orgs.max(initial=-1)) + 1,
+        "years": np.flatnonzero(np.bincount(boards.years)).tolist(),
+        "people": int((current > 0).sum()),
+        "people_in_several_years": int((current > 1).sum()),
+        "candidate_pairs": count_pairs(boards, slice(0, boards.size)),
+        "links": people.links,
+        "rejected_links": people.rejected,
+        "surname_first": data.seats.surname_first,
+        "mergers": data.seats.mergers,
+        "columns": data.roles,
+        "method": model.method,
+        **(
+            {"min_score": settings.min_score, "weights": settings.weights}
+            if additive
+            else {"threshold": model.threshold}
+        ),
+        "converged": model.fit.converged,
+        "iterations": model.fit.iterations,
+    }

@@ -1,0 +1,154 @@
+"""Precision and recall by cut-off, on organizations that the model was not fitted on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from samewise.analysis.accuracy import Accuracy
+from samewise.core.arrays import Array, Bools
+from samewise.core.errors import SamewiseError
+from samewise.core.model import Model
+from samewise.core.pairs import Pairs
+from samewise.core.progress import Progress
+from samewise.core.threads import in_parallel
+from samewise.jobs.inputs import paths_among
+from samewise.jobs.labels import read_labels, read_truth
+from samewise.jobs.options import Names, PathLike
+from samewise.jobs.panel import answers as answering
+from samewise.jobs.panel.boards import Boards
+from samewise.jobs.panel.candidates import drawn_pairs
+from samewise.jobs.panel.evidence import seats_of_surname
+from samewise.jobs.panel.judging import cut_off, judge
+from samewise.jobs.panel.people import resolve
+from samewise.jobs.panel.settings import NicknamesLike, settle
+from samewise.jobs.panel.study import SPAN, Study, fit, study
+from samewise.tables import TableLike, check_output, write_table
+
+_PROBABILITIES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+# Scores to try, as shares of the sum of the weights for the first and the last name.
+_SCORES = np.arange(8, 22) / 22
+_MOST_PAIRS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Tuning:
+    # A row for each cut-off, with precision, recall and F1, overall and on family boards.
+    table: pl.DataFrame
+    model: Model
+    summary: dict[str, Any]
+
+
+def _on_family_boards(boards: Boards, span: slice) -> Bools:
+    """Whether one surname has had three seats, and a third of all, on each record's board."""
+    kin, seats = seats_of_surname(boards, span)
+    orgs = boards.orgs[span]
+    return np.isin(orgs, orgs[(kin >= 3) & (3 * kin >= seats)])
+
+
+def _answers(data: Study, labels: TableLike | None, truth: TableLike | None) -> answering.Answers:
+    if truth is not None:
+        return answering.from_entities(read_truth(truth, data.source)[data.boards.rows])
+    if labels is None:
+        return answering.silver(data.boards)
+    bound = answering.on_records(read_labels(labels, data.source), data.seats.records, data.boards)
+    return answering.from_labels(bound, data.boards)
+
+
+def _halfway(boards: Boards, answers: answering.Answers) -> int:
+    """The first record held out: half of the organizations that have answers come before it."""
+    records = np.arange(boards.size)
+    known = answers.of(Pairs(records, records)) != answering.UNSURE
+    listed = answers.listed.left if answers.listed.size else records[known]
+    orgs = np.unique(boards.orgs if answers.source == "silver" else boards.orgs[listed])
+    if len(orgs) < 2:
+        raise SamewiseError(
+            "Tuning fits on some organizations and measures on the others, so it needs "
+            f"{'rows' if answers.source == 'silver' else answers.source} for two or more."
+        )
+    return int(np.searchsorted(boards.orgs, orgs[len(orgs) // 2]))
+
+
+def _tally(
+    data: Study, model: Model, span: slice, cuts: list[float], answers: answering.Answers
+) -> Array:
+    """For each cut-off, overall and on family boards: the pairs that are right, found and true."""
+    boards = data.boards
+    judged = judge(boards, data.evidence, span, model, model.method, cuts[0])
+    pairs = drawn_pairs(boards, span, _MOST_PAIRS)
+    said = answers.of(pairs)
+    pairs, true = pairs.take(said != answering.UNSURE), said[said != answering.UNSURE] == 1
+    left, right = pairs.left - span.start, pairs.right - span.start
+    family = _on_family_boards(boards, span)[left]
+    counts = []
+    for cut in cuts:
+        entities = resolve(boards, span, judged, cut, None, rival=cut).entities
+        found = entities[left] == entities[right]
+        marks = np.array([found & true, found, true])
+        counts.append([marks.sum(axis=1), marks[:, family].sum(axis=1)])
+    return np.array(counts)
+
+
+def _figures(counts: Array, prefix: str) -> dict[str, float | None]:
+    accuracy = Accuracy(*counts.tolist())
+    return {
+        prefix + name: round(getattr(accuracy, name), 4) if counts.any() else None
+        for name in ("precision", "recall", "f1")
+    }
+
+
+def tune(
+    panel: TableLike,
+    *,
+    labels: TableLike | None = None,
+    truth: TableLike | None = None,
+    id: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    ignore: Names = None,
+    method: str | None = None,
+    weights: Mapping[str, float | str] | None = None,
+    nicknames: NicknamesLike = None,
+    follow_mergers: bool = False,
+    output: PathLike | None = None,
+) -> Tuning:
+    """Fit on half of a panel's organizations, and link the others at a range of cut-offs.
+
+    `truth` is a table of `id` and `entity`. With neither it nor `labels`, silver labels are used.
+    """
+    if labels is not None and truth is not None:
+        raise SamewiseError("Both --labels and --truth are given. Keep one.")
+    settings = settle(method, weights=weights, nicknames=nicknames)
+    if output is not None:
+        check_output(output, paths_among([t for t in (panel, labels, truth) if t is not None]))
+    data = study(panel, settings, Progress(), id, columns, ignore, follow_mergers)
+    boards, answers = data.boards, _answers(data, labels, truth)
+    half = _halfway(boards, answers)
+    model = fit(data, None if answers.source == "silver" else answers, half)
+
+    additive, usual = model.method == "weighted", cut_off(model, model.method)
+    names = settings.additive.weights["first"] + settings.additive.weights["last"]
+    cuts = sorted({usual, *((_SCORES * names).round(2).tolist() if additive else _PROBABILITIES)})
+    spans = boards.spans(SPAN, slice(half, boards.size))
+    counts = np.sum(in_parallel(lambda s: _tally(data, model, s, cuts, answers), spans), axis=0)
+    option = "min_score" if additive else "threshold"
+    rows = [
+        {option: cut, **_figures(overall, ""), **_figures(family, "family_")}
+        for cut, (overall, family) in zip(cuts, counts, strict=True)
+    ]
+    table = pl.DataFrame(rows).cast(pl.Float64)
+    if output is not None:
+        write_table(table, output)
+    best = max(rows, key=lambda row: (row["f1"] or 0, -abs((row[option] or 0) - usual)))
+    summary = {
+        "method": model.method,
+        "labels": answers.source,
+        **({"rule": answering.SILVER_RULE} if answers.source == "silver" else {}),
+        "fitted_on": int(boards.orgs[half]),
+        "held_out": int(boards.orgs[-1] + 1 - boards.orgs[half]),
+        "matches": int(counts[0, 0, 2]),
+        "family_matches": int(counts[0, 1, 2]),
+        "best": {option: best[option]},
+    }
+    return Tuning(table, model, summary)
