@@ -35,7 +35,7 @@ class Comparer:
     # For each field, a function from a batch of pairs to the outcomes of its slots, by name.
     by_field: dict[str, Callable[[Rows, Rows], dict[str, Outcomes]]]
     # How alike pairs of records are as whole texts; None for records that are no texts.
-    likeness: Callable[[Pairs], Floats | None]
+    likeness: Callable[[Pairs], Floats | None] = lambda _pairs: None
 
     def only(self, names: Collection[str]) -> "Comparer":
         slots = tuple(slot for slot in self.slots if slot.name in names)

@@ -19,6 +19,8 @@ from samewise.kernels.strings import pack
 _NICKNAME, _INITIAL, _SOUND_ALIKE = 0.95, 0.6, 0.5
 # The Jaro-Winkler similarity that is neither for nor against a match, once rescaled.
 _NEUTRAL = 0.75
+# The levels of the first name that show no likeness worth the name.
+UNRELATED_FIRST_NAMES = (6, 7)
 _EXACT = ("suffix", "gender", "salutation", "title")
 
 
@@ -95,7 +97,8 @@ def comparators(parts: Parts, nicknames: Nicknames = ()) -> Comparators:
         last, family = spell_family(left, right), of_family(left, right, _NEUTRAL)
         grade, kin = spell_given(left, right), related(left, right)
         middle = spell_middle(left, right)
-        exact = (_equality(parts[part].codes, left, right) for part in _EXACT)
+        suffix, *exact = (_equality(parts[part].codes, left, right) for part in _EXACT)
+        plain = (parts["suffix"].codes.take(left) & parts["suffix"].codes.take(right)) < 0
         return [
             ladder(
                 last == SAME,
@@ -115,6 +118,7 @@ def comparators(parts: Parts, nicknames: Nicknames = ()) -> Comparators:
                 missing=grade == ABSENT,
             ),
             ladder(middle == SAME, middle <= SIMILAR, missing=middle == ABSENT),
+            ladder(suffix == 1, np.isnan(suffix), missing=plain),
             *(ladder(same == 1, missing=np.isnan(same)) for same in exact),
         ]
 
@@ -154,8 +158,8 @@ BOARD_MEMBER = Kind(
                 Level("initial", 0.01, 1e-3),
                 Level("similar", 0.01, 5e-3),
                 Level("faintly similar", 0.004, 0.015),
-                Level("same first letter", 0.003, 0.05),
-                Level("different", 0.003, 0.92),
+                Level("same first letter", 2e-4, 0.05),
+                Level("different", 1e-4, 0.92),
             ),
             parts=("given",),
             anchor=True,
@@ -170,7 +174,15 @@ BOARD_MEMBER = Kind(
             ),
             parts=("middle",),
         ),
-        Comparison("suffix", _same_or_not(1, 0.5), parts=("suffix",)),
+        Comparison(
+            "suffix",
+            (
+                Level("same", 0.8, 0.03, agrees=True),
+                Level("on one side", 0.2, 0.95),
+                Level("different", 0, 0.02),
+            ),
+            parts=("suffix",),
+        ),
         Comparison("gender", _same_or_not(0.98, 0.55), parts=("gender",), follows={"first": 0.95}),
         Comparison("salutation", _same_or_not(0.95, 0.5), parts=("salutation",)),
         Comparison("title", _same_or_not(0.8, 0.45), parts=("title",)),

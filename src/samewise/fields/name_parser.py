@@ -25,7 +25,7 @@ _CREDENTIALS = "md|phd|esq|cpa|dds|dmd|dvm|jd|mba|rn|mph|msw|edd|cfa"
 # Likewise, these are credentials only behind two words.
 _MORE_CREDENTIALS = (
     "esquire|od|pa|pe|ea|ms|med|bs|dc|rd|np|sj|op|mpa|mha|mfa|cpcu|clu|cic|aia|aprn|facs|"
-    "facp|faap|faan|fache|pharmd|psyd|dmin|mdiv|osb|osf|ret|usa|usaf|usn|usmc"
+    "facp|faap|faan|fache|pharmd|psyd|dmin|mdiv|osb|osf|ret|usa|usaf|usn|usmc|msn|bsn|msc|msph|mhs|lcsw|dpm|dnp|cfp|phr|rsm|fsc|csj"
 )
 _REMARKS = (
     "thru|through|until|since|effective|resigned|retired|deceased|termed|terminated|ended|exited|"
@@ -41,8 +41,9 @@ _OPENERS = "from|fr|to|till?|left|end|start|term|eff?|ret|as of|see|stepped|univ
 # A given name and another word: what stands before a remark or a credential.
 _NAME = r"^([^ ]+ .*?[^ ,-]{2})"
 _REMARK = rf"(?: -+ |[ ,-]+(?:(?:{_REMARKS})(?:[ ,-]|$)|(?:{_OPENERS})[ -][^ ]|[0-9]+(?:[ ,-]|$)))"
-# Letters after a name that hold no vowel are no surname, whatever they stand for.
-_LETTERS = rf"[ ,]+(?:{_CREDENTIALS}|{_MORE_CREDENTIALS}|[b-df-hj-np-tv-xz]{{3,5}})(?:[ ,-]|$)"
+_LETTERS = rf"[ ,]+(?:{_CREDENTIALS}|{_MORE_CREDENTIALS})(?:[ ,-]|$)"
+# Closing letters without a vowel may be an unknown credential, or a slip in the surname.
+_ODD_LETTERS = " [b-df-hj-np-tv-xz]{3,5}"
 _SALUTATION = rf"(?:(?:{_TITLES}) )+"
 _RANK = rf"^(?:(?:{_RANKS}|{_TITLES}) )+"
 
@@ -70,10 +71,13 @@ def _take_titles(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     return _rewrite(bare, ",", f", ?{_SALUTATION}", ","), salutation
 
 
-def _take_suffix(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+def _take_suffix(text: pl.Series, *, whole: bool = False) -> tuple[pl.Series, pl.Series]:
     """The text without its suffix and its credentials, and the suffix."""
     closing = rf"(?:[ ,]+(?:{_CREDENTIALS}))+ ?(,|$)"
-    text = _rewrite(text, closing, closing, "$1")
+    # A whole name keeps two words.
+    kept = "^([^ ,]+[ ,]+[^ ,].*?)" if whole else "()"
+    text = _rewrite(text, closing, kept + closing, "$1$2")
+    text = _rewrite(text, ",", f" (?:{_CREDENTIALS}),", ",")
     pattern = rf"[ ,]+(?:({SUFFIXES})( ?,|$)|(jr|sr|ii|iii)( ))"
     some = text.str.contains(pattern).arg_true()
     found = text.gather(some).str.extract(pattern, 0).str.strip_chars(" ,")
@@ -92,13 +96,18 @@ def _split(text: pl.Series) -> dict[str, pl.Series]:
         (r"^\p{Han}", r"^(\p{Han})(\p{Han}+)$"),
     ):
         text = _rewrite(text, where, surname_first, "$2|$1")
+    ordered = text.str.contains("|", literal=True)
+    # Where it is unsure which of the last words is the surname, they all are.
+    odd = f"(?:{_ODD_LETTERS})+$"
+    text = _rewrite(text, odd, rf"^([^|]+?) ([^ |]{{2,}}{odd})", "$1|$2")
+    text = _rewrite(text, " [^ ] .* ", r"^([^ |]{2,} [^ |]) ([^ |]{2,} [^ |]{2,})$", "$1|$2")
     head = text.str.replace(rf"(?:\|.*| (?:(?:{_PARTICLES}) )*[^ |]+|^[^ |]+)$", "")
     given = head.str.replace("[ ,].*", "")
     return {
         "given": given,
         "middle": head.str.strip_prefix(given).str.strip_chars(" ,"),
         "family": text.str.strip_prefix(head).str.strip_chars(" |"),
-        "ordered": text.str.contains("|", literal=True),
+        "ordered": ordered,
     }
 
 
@@ -117,7 +126,7 @@ def read_name(values: pl.Series, role: str) -> dict[str, pl.Series]:
     text, salutation = _take_titles(_words(values))
     if role == "middle_name":
         return {"middle": text}
-    text, suffix = _take_suffix(text)
+    text, suffix = _take_suffix(text, whole=role not in ("first_name", "last_name"))
     if role == "first_name":
         return groups(text, r"^(?<given>.*?)(?: (?<middle>\w))?$")
     if role == "last_name":

@@ -41,12 +41,13 @@ def _newton(x: Floats, yes: Floats, total: Floats, guess: Floats, spreads: Float
 
 def from_chances(weights: Sequence[Weights], intercept: float) -> Regression:
     """The regression that scores as independent Fellegi-Sunter weights do."""
+
+    def slopes(one: Weights) -> tuple[float, ...]:
+        return tuple(-1.0 if said == "agreeing" else 0.0 for said in one.says)
+
     return Regression(
         intercept,
-        tuple(
-            Coefficients(one.name, one.levels, one.bits, tuple(-1.0 * a for a in one.agrees))
-            for one in weights
-        ),
+        tuple(Coefficients(one.name, one.levels, one.bits, slopes(one)) for one in weights),
     )
 
 

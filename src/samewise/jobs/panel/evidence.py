@@ -20,7 +20,7 @@ COMPARISONS = tuple(comparison.name for comparison in BOARD_MEMBER.comparisons)
 # Where gender is unknown, an agreeing surname keeps at least this much of its weight.
 _LEAST_RARITY = 0.5
 # How often two members share a surname on a board that has never seated two of it at once.
-_BY_CHANCE = 0.004
+_BY_CHANCE = 0.002
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Evidence:
     comparer: Comparer
     similarities: Callable[[Pairs], Similarities]
     alike: Callable[[Pairs], Bools]
+    # For each record, how much of its board its family holds.
+    family_share: Floats
 
 
 def seats_of_surname(boards: Boards, span: slice) -> tuple[Rows, Rows]:
@@ -53,24 +55,24 @@ def _rarity(boards: Boards, families: Indices) -> Floats:
     return rarity.astype(np.float32)[boards.spellings]
 
 
-def _commonness(boards: Boards, families: Indices) -> Levels:
-    """In bits, how much likelier than usual another member is to have each record's surname."""
+def _family_share(boards: Boards, families: Indices) -> Floats:
+    """The greatest share of its fellow members that has had each record's surname."""
     kin, seats = seats_of_surname(boards, slice(None))
     some = np.flatnonzero(kin > 1)
     share = np.zeros(boards.size + 1, np.float32)
     np.maximum.at(share, families[some], (kin[some] - 1) / (seats[some] - 1))
-    return (USUAL + np.rint(np.log2(1 + share / _BY_CHANCE))).astype(np.uint8)[families]
+    return share[families]
 
 
 def gather(boards: Boards, nicknames: Nicknames) -> Evidence:
     parts = boards.parts
     compare = comparators(parts, nicknames)
     families = combine(boards.orgs, parts["surname"].codes + 1)
-    rarity = _rarity(boards, families)
+    rarity, share = _rarity(boards, families), _family_share(boards, families)
     field = Cleaned(FIELD, BOARD_MEMBER, 1, parts)
     slots = tuple(Slot(field, comparison) for comparison in BOARD_MEMBER.comparisons)
     frequency = {
-        "last": _commonness(boards, families),
+        "last": (USUAL + np.rint(np.log2(1 + share / _BY_CHANCE))).astype(np.uint8),
         "first": rarities(parts["given"].codes, np.diff(boards.spellings, prepend=-1) != 0),
     }
 
@@ -93,4 +95,5 @@ def gather(boards: Boards, nicknames: Nicknames) -> Evidence:
         )
         return Similarities(values, scales)
 
-    return Evidence(Comparer(slots, {FIELD: outcomes}), similarities, lambda p: compare.alike(*p))
+    comparer = Comparer(slots, {FIELD: outcomes})
+    return Evidence(comparer, similarities, lambda pairs: compare.alike(*pairs), share)

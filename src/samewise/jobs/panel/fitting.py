@@ -8,15 +8,16 @@ import numpy as np
 from samewise.core.model import Fit, Regression
 from samewise.core.pairs import Pairs, Shape, concat, once_each
 from samewise.core.protocols import RARITIES
+from samewise.fields.member import UNRELATED_FIRST_NAMES
 from samewise.jobs.panel.answers import UNSURE, YES, Answers
 from samewise.jobs.panel.boards import Boards
 from samewise.jobs.panel.candidates import candidates, count_pairs, drawn_pairs
-from samewise.jobs.panel.evidence import Evidence
-from samewise.scoring.fellegi_sunter import LEVELS
+from samewise.jobs.panel.evidence import COMPARISONS, Evidence
+from samewise.scoring.fellegi_sunter import LEVELS, M
 from samewise.training import em
 from samewise.training.priors import expect
 from samewise.training.regression import from_chances, regress
-from samewise.training.sampling import all_pairs
+from samewise.training.sampling import Sample, all_pairs
 from samewise.training.train import describe
 
 # Organizations are in order of a hash, so the first of them are a fair sample.
@@ -54,15 +55,22 @@ def fit_em(boards: Boards, evidence: Evidence, limit: int, answers: Answers | No
     shape = _WithinOrganizations(span.stop)
     shape.allowed = count_pairs(boards, span)
     outcomes = evidence.comparer(concat([pairs, drawn]))
-    sample = em.Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(drawn.size, 1))
-    priors = expect(evidence.comparer.slots, outcomes[:, pairs.size :])
+    sample = Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(drawn.size, 1))
+    priors = expect(evidence.comparer.slots, sample, {})
     if answers:
         known, matches = _labelled(pairs, answers, limit)
         levels = evidence.comparer(known.take(matches)) // RARITIES
         seen = np.array([np.bincount(row, minlength=LEVELS) for row in levels]) * (priors.m > 0)
         seen = seen + _GUESS * priors.m
         priors = replace(priors, m=seen / seen.sum(axis=1, keepdims=True))
-    found = em.fit(sample, priors, "many-to-many")
+    # A relative who takes over a seat looks just like a member with a wholly new first name. Left
+    # free, EM would take the one for the other, so those levels keep their first guess.
+    held = np.zeros_like(priors.m, bool)
+    held[COMPARISONS.index("first"), UNRELATED_FIRST_NAMES] = True
+    found = em.fit(sample, replace(priors, m=priors.m * ~held), "many-to-many")
+    chances = found.chances.copy()
+    chances[..., M] = np.where(held[:, None], priors.m[:, None], chances[..., M])
+    found = replace(found, chances=chances)
     weights = describe(evidence.comparer.slots, priors, found)
     return Fit(weights, found.matches, 0, 0, (span.stop, None), found.converged, found.iterations)
 

@@ -23,6 +23,13 @@ from samewise.scoring.weighted import Weighted
 _FAINT = -4.0
 # Before any match is seen between two filings, this many are expected.
 _EXPECTED = 0.5
+# The share of vacated seats that go to a relative of the same surname.
+_INHERITED = 0.05
+# Were every vacated seat to go to a relative, this many sons of the same name would arrive for each
+# member who merely starts to write a suffix.
+_HEIRS = 4.0
+# With this many bits, no thought of a successor changes the outcome.
+_PLAIN = 16
 
 
 @dataclass(frozen=True)
@@ -53,10 +60,11 @@ def places(boards: Boards, span: slice, pairs: Pairs) -> Pairs:
     return Pairs(np.where(earlier, one, other), np.where(earlier, other, one))
 
 
-def _with_rivals(boards: Boards, span: slice, pairs: Pairs, bits: Floats) -> Floats:
+def _with_rivals(boards: Boards, span: slice, pairs: Pairs, bits: Floats, kin: Floats) -> Floats:
     """Probabilities, given how much of a board carries over between the pair's two filings.
 
     The one newcomer on a board that lost one member is likelier that member than is any of ten.
+    But then a shared surname, which gave `kin` of the bits, may as well be a successor's.
     """
     ends = places(boards, span, pairs)
     one, other = boards.filings[pairs.left], boards.filings[pairs.right]
@@ -68,9 +76,20 @@ def _with_rivals(boards: Boards, span: slice, pairs: Pairs, bits: Floats) -> Flo
     chances = compete(ends, bits - np.log2(one * other), "one-to-one", 2)
     for _ in range(2):
         carried = np.bincount(between, chances)[between] - chances
-        prior = (carried + _EXPECTED) / ((one - carried).clip(1) * (other - carried).clip(1))
+        gone, new = (one - carried).clip(1), (other - carried).clip(1)
+        prior = (carried + _EXPECTED) / (gone * new) / (1 + _INHERITED * np.exp2(kin) / new)
         chances = compete(ends, bits + np.log2(prior), "one-to-one", 4)
     return chances
+
+
+def _no_heir(boards: Boards, evidence: Evidence, pairs: Pairs) -> Floats:
+    """The chance that a name which gains JR or III is still the same person's, and not a son's."""
+    suffix = boards.parts["suffix"]
+    forward = boards.years[pairs.left] <= boards.years[pairs.right]
+    earlier, later = np.where(forward, pairs, pairs[::-1])
+    junior = np.append((suffix.values != "sr").to_numpy(), False)[suffix.codes[later]]
+    gained = junior & (suffix.codes[earlier] < 0) & (boards.years[earlier] < boards.years[later])
+    return 1 / (1 + gained * _HEIRS * (_INHERITED + evidence.family_share[later]))
 
 
 def weigher(model: Model) -> Weighted:
@@ -117,4 +136,8 @@ def judge(
     prior = log2(fitted.prior)
     scored = score_candidates(found, evidence.comparer, fitted, prior + _FAINT, silent)
     bits = scored.weights - prior
-    return Judged(scored.pairs, bits, _with_rivals(boards, span, scored.pairs, bits))
+    kin, unsure = np.zeros(len(bits)), np.flatnonzero(bits < _PLAIN)
+    explained = fitted.explain(evidence.comparer(scored.pairs.take(unsure)))
+    kin[unsure] = explained[COMPARISONS.index("last")]
+    chances = _with_rivals(boards, span, scored.pairs, bits, kin)
+    return Judged(scored.pairs, bits, chances * _no_heir(boards, evidence, scored.pairs))

@@ -85,6 +85,21 @@ def _in_common(parts: Names) -> tuple[list[Indices], pl.Series]:
     return np.split(both.codes, 4), both.values
 
 
+def _follow(
+    own: Indices, other: Indices, filings: Indices, ranks: Indices, free: Bools
+) -> tuple[Bools, Bools]:
+    """Which rows a surer filing has in the `other` order, and which it has in their `own`."""
+    surest = np.full(np.max([own, other], initial=0) + 2, np.iinfo(np.int32).max, np.int32)
+    np.minimum.at(surest, own, ranks * free)
+    turns = free & (surest[other] < surest[own])
+    stays = free & ~turns & (surest[own] < ranks)
+    # JAMES THOMAS and THOMAS JAMES in one filing are two people.
+    asked = np.flatnonzero(np.bincount(filings, turns)[filings])
+    packed = filings[asked].astype(np.int64) << 32
+    turns[asked] &= ~np.isin(packed + other[asked], packed + own[asked])
+    return turns, stays
+
+
 def _backwards(
     codes: list[Indices], known: pl.Series, orgs: Indices, filings: Indices, ordered: Bools
 ) -> Bools:
@@ -94,33 +109,29 @@ def _backwards(
     second = np.where(middle >= 0, middle, family)
     is_given = np.append(is_given_name(known).to_numpy(), False).astype(np.int8)
     votes = np.bincount(filings, (is_given[given] - is_given[second] * is_given[family]) * free)
-    sizes = np.bincount(filings)
-    turned = free & ((votes <= -2) & (votes <= -0.3 * sizes))[filings]
+    turned = free & ((votes <= -2) & (votes <= -0.3 * np.bincount(filings)))[filings]
+    ranks = np.argsort(np.lexsort((-votes, -np.abs(votes)))).astype(np.int32)[filings] + 1
+    keys = combine(np.tile(orgs, 2), np.append(given, second), np.append(family, given))
+    straight, crossed = np.split(keys, 2)
 
-    # Names that no list knows follow the filing, of the same organization, that is surest of its
-    # order and has them too.
-    ranks = np.argsort(np.lexsort((-votes, -np.abs(votes))))[filings].astype(np.int32) + 1
-    straight, crossed = (given, family), (second, given)
-    ends = (
-        np.concatenate([np.where(turned, b, a), np.where(turned, a, b)])
-        for a, b in zip(straight, crossed, strict=True)
+    # Names that no list knows take their order from the organization's other filings, and the rest
+    # of a filing goes along with most of it. Lastly, each name is given one order throughout.
+    both_ways = np.isin(crossed, straight, kind="table") & free | turned
+    some = np.flatnonzero(np.isin(orgs, orgs[both_ways], kind="table"))
+    filings, ranks, free, straight, crossed = (
+        column[some] for column in (filings, ranks, free, straight, crossed)
     )
-    own, other = np.split(combine(np.tile(orgs, 2), *ends), 2)
-    surest = np.full(2 * len(orgs) + 1, len(sizes) + 1, np.int32)
-    np.minimum.at(surest, own, ranks * ~ordered)
-    turns = free & (surest[other] < surest[own])
-    stays = free & ~turns & (surest[own] < ranks)
-    # JAMES THOMAS and THOMAS JAMES in one filing are two people.
-    asked = np.flatnonzero(np.bincount(filings, turns)[filings])
-    packed = filings[asked].astype(np.int64) << 32
-    turns[asked] &= ~np.isin(packed + other[asked], packed + own[asked])
-    followers = np.bincount(filings, turns) > 1 + np.bincount(filings, stays)
-    return turned ^ (turns | (free & ~stays & followers[filings]))
+    for by_filing in (True, False):
+        own, other = np.where(turned[some], [crossed, straight], [straight, crossed])
+        turns, stays = _follow(own, other, filings, ranks, free)
+        most = np.bincount(filings, turns) > 1 + np.bincount(filings, stays)
+        turned[some] ^= turns | (free & ~stays & most[filings] & by_filing)
+    return turned
 
 
-def _double_surnames(codes: list[Indices], orgs: Indices) -> Bools:
-    """ANN LEE COLE has two surnames if her organization also lists ANN LEE."""
-    given, _, middle, family = codes
+def _double_surnames(codes: list[Indices], given: Indices, orgs: Indices) -> Bools:
+    """ANN LEE COLE has two surnames if her organization also lists ANN LEE, or ANNIE LEE."""
+    _, _, middle, family = codes
     some = np.flatnonzero(np.isin(orgs, orgs[middle >= 0], kind="table") & (given >= 0))
     keys = combine(
         np.tile(orgs[some], 2), np.tile(given[some], 2), np.append(family[some], middle[some])
@@ -152,7 +163,10 @@ def reread(parts: Names, orgs: Indices, filings: Indices, ordered: Bools) -> tup
     codes, known = _in_common(turned) if len(rows) else (codes, known)
     initial = np.append((known.str.len_chars() == 1).to_numpy(), False)[codes[0]]
     by_middle = _by_middle_name(codes, initial, orgs)
-    double = _double_surnames(codes, orgs) & ~by_middle
+    double = (
+        _double_surnames(codes, turned["given"].map(lambda v: v.str.head(1)).codes, orgs)
+        & ~by_middle
+    )
     rows = np.flatnonzero(by_middle | double)
     given, middle, family = (_text(turned[part], rows) for part in _NAMING)
     joins = pl.Series(double[rows])
