@@ -25,11 +25,15 @@ _MORE = (
     "alexander sasha|mikhail misha|dmitri dima"
 )
 
+# And pairs that it has by mistake.
+_WRONG = {"robert": {"bill", "billy"}, "bill": {"robert"}, "billy": {"robert"}}
+
 
 @cache
 def _table(extra: Nicknames) -> tuple[pl.Series, Array]:
     """Known given names, and how each is related to each; the last row is for all other names."""
-    known = [(name, list(shorts)) for name, shorts in NickNamer().nickname_lookup.items()]
+    lookup = NickNamer().nickname_lookup
+    known = [(name, list(set(lookup[name]) - _WRONG.get(name, set()))) for name in lookup]
     known += [(words[0], words[1:]) for words in map(str.split, _MORE.split("|"))]
     known += [(name, [short]) for name, short in extra]
     links = pl.DataFrame(known, schema=["name", "short"], orient="row").explode("short")

@@ -25,7 +25,7 @@ _CREDENTIALS = "md|phd|esq|cpa|dds|dmd|dvm|jd|mba|rn|mph|msw|edd|cfa"
 # Likewise, these are credentials only behind two words.
 _MORE_CREDENTIALS = (
     "esquire|od|pa|pe|ea|ms|med|bs|dc|rd|np|sj|op|mpa|mha|mfa|cpcu|clu|cic|aia|aprn|facs|"
-    "facp|faap|faan|fache|pharmd|psyd|dmin|mdiv|osb|osf|ret|usa|usaf|usn|usmc|msn|bsn|msc|msph|mhs|lcsw|dpm|dnp|cfp|phr|rsm|fsc|csj"
+    "facp|faap|faan|fache|pharmd|psyd|dmin|mdiv|osb|osf|ret|usa|usaf|usn|usmc"
 )
 _REMARKS = (
     "thru|through|until|since|effective|resigned|retired|deceased|termed|terminated|ended|exited|"
@@ -49,7 +49,7 @@ _RANK = rf"^(?:(?:{_RANKS}|{_TITLES}) )+"
 
 
 def _rewrite(text: pl.Series, where: str, pattern: str, to: str) -> pl.Series:
-    """Replace in the few values in which `where` is found: finding is far quicker than capturing."""
+    """Replace only in the values in which `where` is found: that is far quicker to ask."""
     some = text.str.contains(where).arg_true()
     return text.clone().scatter(some, text.gather(some).str.replace(pattern, to))
 
@@ -113,7 +113,8 @@ def _split(text: pl.Series) -> dict[str, pl.Series]:
 
 def surname_first(words: pl.Series) -> dict[str, pl.Series]:
     """The parts of tidy names that are known to start with the surname: `van dyke john a`."""
-    return _split(words.str.replace(rf"^((?:(?:{_PARTICLES}) )*[^ ]+) ", "$1,"))
+    between = f"(?:(?:{_CREDENTIALS}|{_TITLES}|{_RANKS}) )*"
+    return _split(words.str.replace(rf"^((?:(?:{_PARTICLES}) )*[^ ]+) {between}", "$1,"))
 
 
 def read_name(values: pl.Series, role: str) -> dict[str, pl.Series]:

@@ -7,6 +7,7 @@ from samewise.core.arrays import Levels, Rows
 from samewise.core.protocols import MISSING
 from samewise.fields import organization, person
 from samewise.fields.cleaning import fold
+from samewise.fields.given_names import is_given_name
 from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import Compare, Comparison, Kind, Level, Parts, ladder
 
@@ -19,7 +20,7 @@ def _sort(values: pl.Series, given: pl.Series) -> pl.Series:
     return pl.select(
         pl.when(words.str.contains(organization.TELLTALES))
         .then(_ORGANIZATION)
-        .when(person.is_name_shaped(words) & person.is_given_name(given))
+        .when(person.is_name_shaped(words) & is_given_name(given))
         .then(_PERSON)
     ).to_series()
 

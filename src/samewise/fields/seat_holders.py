@@ -19,8 +19,10 @@ _OFFICE = (
 )
 _NOBODY = (
     rf"^(?:{_OFFICE} ?)+$|^(?:please )?see (?:sch|att|list|note|state|stmt|supp|part|page|above|"
-    rf"below)|^(?:all )?other |^tb[ad] |{any_word(['vacant', 'vacancy', 'attached', 'attachment'])}"
+    r"below)|^(?:all )?other |^tb[ad] "
 )
+# These may also be a remark behind a name.
+_ELSEWHERE = any_word(["vacant", "vacancy", "attached", "attachment"])
 # Words that are surnames too count only where no given name leads: KAREN CHURCH is a person.
 _CORPORATE = any_word(
     "inc incorporated corp corporation company llc llp pllc ltd associates foundation association "
@@ -39,7 +41,8 @@ def read_holders(values: pl.Series) -> tuple[Levels, dict[str, pl.Series]]:
     )
     likely = text.str.contains(_INSTITUTIONAL) & ~personal
     likely &= ~short | text.str.contains("... (?:bank|trust|group|fund|hospital|college)$")
-    nobody = is_placeholder(values) | (text.str.contains(_NOBODY) & ~(personal & ~short))
+    nobody = is_placeholder(values) | text.str.contains(_NOBODY)
+    nobody |= text.str.contains(_ELSEWHERE) & ~(personal & ~short)
     sorts = np.select(
         [nobody.to_numpy(), (corporate | likely).to_numpy()], [PLACEHOLDER, INSTITUTION]
     ).astype(np.uint8)

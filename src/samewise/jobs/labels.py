@@ -41,7 +41,9 @@ def read_columns(source: TableLike, needed: tuple[str, ...], option: str) -> dic
                 f"The table given to {option} has no column {name!r}. It needs "
                 f"{', '.join(needed)}, and has {', '.join(table.columns[:30])}."
             )
-    used = pl.Series(np.any([column != "" for column in columns.values()], axis=0), dtype=bool)
+    used = pl.Series(
+        np.any([column != "" for column in columns.values()], axis=0), dtype=pl.Boolean
+    )
     return {name: column.filter(used) for name, column in columns.items()}
 
 

@@ -42,7 +42,7 @@ def _may_exceed(
     best = (common * (one + other) / (one * other) + 1) / 3
     if chars[offsets[a]] == chars[offsets[b]]:
         best += LONGEST_PREFIX * PREFIX_WEIGHT * (1 - best)
-    return best >= floor
+    return bool(best >= floor)
 
 
 @kernel

@@ -14,10 +14,10 @@ from samewise.kernels.graphs import connect
 
 YES, NO, UNSURE = 1, 0, -1
 SILVER_RULE = (
-    "Two rows are one person if they share the surname and first initial, or the first name and "
-    "the surname's first two letters, no filing has two such names, and neither suffix nor gender "
-    "conflicts. They are two people if their spellings stand together in a filing, or if both "
-    "initials differ. Other pairs are left out."
+    "Two rows are one person if one of their names is equal and the other starts with the same "
+    "three letters, no filing has two such names, and neither suffix nor gender conflicts. They "
+    "are two people if their spellings stand together in a filing, or if their surnames neither "
+    "start nor end with the same letter. Other pairs are left out."
 )
 
 
@@ -78,10 +78,11 @@ def silver(boards: Boards) -> Answers:
         seats = combine(key + 1, boards.filings)
         return np.where(np.isin(key, key[np.bincount(seats)[seats] > 1]), -1, key)
 
-    first, last = start("given", 1), start("surname", 1)
+    last = start("surname", 1)
+    ending = parts["surname"].map(lambda values: values.str.tail(1)).codes
     keys = [
-        never_twice(parts["surname"].codes, first),
-        never_twice(parts["given"].codes, start("surname", 2)),
+        never_twice(parts["surname"].codes, start("given", 3)),
+        never_twice(parts["given"].codes, start("surname", 3)),
     ]
     # An organization's filings have consecutive numbers, so each has a bit of its own.
     filed = np.zeros(boards.size, np.uint64)
@@ -98,6 +99,6 @@ def silver(boards: Boards) -> Answers:
         side_by_side = (one != other) & (filed[one] & filed[other] != 0)
         conflict = differ(parts["suffix"].codes) | differ(parts["gender"].codes)
         yes = (same(keys[0]) | same(keys[1])) & ~conflict
-        return _answer(yes, side_by_side | (differ(first) & differ(last)))
+        return _answer(yes, side_by_side | (differ(last) & differ(ending)))
 
     return Answers("silver", of, concat([]))

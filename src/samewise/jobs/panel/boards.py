@@ -108,8 +108,8 @@ def _merged(
     named = pl.Series(names.codes[some]).replace(-1, None)
     seats = {"org": eins.codes[some], "year": years[some], "person": person[some]}
     found = find_mergers(pl.DataFrame(seats | {"org_name": names.values.gather(named)}))
-    ends = (found[end].to_numpy().astype(np.int64) for end in ("org", "successor"))
-    orgs = connect(len(eins.values), *ends)[0].astype(np.int32)[eins.codes]
+    old, new = (found[end].to_numpy().astype(np.int64) for end in ("org", "successor"))
+    orgs = connect(len(eins.values), old, new)[0].astype(np.int32)[eins.codes]
     as_written = np.zeros(len(eins.values), np.int64)
     as_written[eins.codes] = written.codes
     listed = found.select(

@@ -29,7 +29,6 @@ _RULES = (
     ("initial", "first word"),
     ("initial", "last word"),
     ("initial", "start"),
-    ("given",),
 )
 _KEYS = {
     "surname": ("surname", ".+"),

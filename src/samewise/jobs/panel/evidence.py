@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.comparing.comparer import Comparer, Slot, rarities
-from samewise.core.arrays import Bools, Floats, Indices, Levels, Rows
+from samewise.core.arrays import Bools, Floats, Indices, Rows
 from samewise.core.pairs import Pairs
 from samewise.core.protocols import RARITIES, USUAL, Outcomes, Similarities
 from samewise.fields.cleaned import Cleaned
@@ -77,11 +77,11 @@ def gather(boards: Boards, nicknames: Nicknames) -> Evidence:
     }
 
     def outcomes(left: Rows, right: Rows) -> dict[str, Outcomes]:
-        found = {}
+        found: dict[str, Outcomes] = {}
         for slot, levels in zip(slots, compare.levels(left, right), strict=True):
             bits = frequency.get(slot.comparison.name)
             common = USUAL if bits is None else np.maximum(bits.take(left), bits.take(right))
-            found[slot.name] = levels.astype(np.uint16) * RARITIES + common
+            found[slot.name] = (levels.astype(np.uint16) * RARITIES + common).astype(np.uint16)
         return found
 
     def similarities(pairs: Pairs) -> Similarities:

@@ -5,6 +5,7 @@ from math import log2
 
 import numpy as np
 
+from samewise.core.arrays import Bools
 from samewise.core.model import Fit, Regression
 from samewise.core.pairs import Pairs, Shape, concat, once_each
 from samewise.core.protocols import RARITIES
@@ -13,7 +14,7 @@ from samewise.jobs.panel.answers import UNSURE, YES, Answers
 from samewise.jobs.panel.boards import Boards
 from samewise.jobs.panel.candidates import candidates, count_pairs, drawn_pairs
 from samewise.jobs.panel.evidence import COMPARISONS, Evidence
-from samewise.scoring.fellegi_sunter import LEVELS, M
+from samewise.scoring.fellegi_sunter import LEVELS, M, U
 from samewise.training import em
 from samewise.training.priors import expect
 from samewise.training.regression import from_chances, regress
@@ -25,6 +26,8 @@ SAMPLE = 30_000
 _DRAWN = 60_000
 # How many labelled pairs the kind's own first guess at `m` is worth.
 _GUESS = 20
+# A panel with this many pairs is believed as much as that guess: one family teaches little.
+_FEW_PAIRS = 1000
 
 
 class _WithinOrganizations(Shape):
@@ -37,7 +40,7 @@ class _WithinOrganizations(Shape):
         return self.allowed
 
 
-def _labelled(pairs: Pairs, answers: Answers, limit: int) -> tuple[Pairs, np.ndarray]:
+def _labelled(pairs: Pairs, answers: Answers, limit: int) -> tuple[Pairs, Bools]:
     pairs = concat([pairs, answers.listed.take(answers.listed.right < limit)])
     pairs = pairs.take(once_each(pairs))
     said = answers.of(pairs)
@@ -68,8 +71,10 @@ def fit_em(boards: Boards, evidence: Evidence, limit: int, answers: Answers | No
     held = np.zeros_like(priors.m, bool)
     held[COMPARISONS.index("first"), UNRELATED_FIRST_NAMES] = True
     found = em.fit(sample, replace(priors, m=priors.m * ~held), "many-to-many")
-    chances = found.chances.copy()
+    chances, trust = found.chances.copy(), shape.pairs / (shape.pairs + _FEW_PAIRS)
     chances[..., M] = np.where(held[:, None], priors.m[:, None], chances[..., M])
+    for side, guess in ((M, priors.m), (U, priors.u)):
+        chances[..., side] = trust * chances[..., side] + (1 - trust) * guess[:, None]
     found = replace(found, chances=chances)
     weights = describe(evidence.comparer.slots, priors, found)
     return Fit(weights, found.matches, 0, 0, (span.stop, None), found.converged, found.iterations)

@@ -88,7 +88,7 @@ def fit_panel(
     ignore: Names = None,
     nicknames: NicknamesLike = None,
 ) -> Model:
-    """Learn a model without linking. Give it to `predict_panel`, `link_panel` or `match_weights`."""
+    """Learn a model, without linking, for `predict_panel`, `link_panel` or `match_weights`."""
     data = study(panel, settle(method, nicknames=nicknames), Progress(), id, columns, ignore, False)
     if labels is None:
         return fit(data, None)

@@ -5,17 +5,18 @@ from math import log2
 
 import numpy as np
 
-from samewise.core.arrays import Bools, Floats, Rows
+from samewise.core.arrays import Bools, Floats
 from samewise.core.model import Method, Model
-from samewise.core.pairs import Pairs, Shape
+from samewise.core.pairs import Pairs, Shape, ordered
 from samewise.core.progress import Progress
-from samewise.engines.local import Scored, score_candidates
+from samewise.core.protocols import RARITIES
+from samewise.engines.local import score_candidates
 from samewise.fields.member import BOARD_MEMBER
 from samewise.jobs.panel.boards import Boards
 from samewise.jobs.panel.candidates import Screen, candidates, sizes_of
 from samewise.jobs.panel.evidence import COMPARISONS, Evidence
 from samewise.resolving.competition import compete
-from samewise.scoring.fellegi_sunter import probability, scorer
+from samewise.scoring.fellegi_sunter import M, probability, scorer
 from samewise.scoring.logistic import logistic
 from samewise.scoring.weighted import Weighted
 
@@ -41,6 +42,7 @@ class Judged:
     weights: Floats
     # What is held against the cut-off: the score again, or a probability.
     strengths: Floats
+    additive: bool = False
 
 
 def cut_off(model: Model, method: Method) -> float:
@@ -67,12 +69,10 @@ def _with_rivals(boards: Boards, span: slice, pairs: Pairs, bits: Floats, kin: F
     But then a shared surname, which gave `kin` of the bits, may as well be a successor's.
     """
     ends = places(boards, span, pairs)
-    one, other = boards.filings[pairs.left], boards.filings[pairs.right]
+    filings = ordered(boards.filings[pairs.left], boards.filings[pairs.right])
     seats = np.bincount(boards.filings[span])
-    between: Rows = np.unique(
-        np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other), return_inverse=True
-    )[1]
-    one, other = seats[one], seats[other]
+    between = np.unique(filings.packed(), return_inverse=True)[1]
+    one, other = seats[filings.left], seats[filings.right]
     chances = compete(ends, bits - np.log2(one * other), "one-to-one", 2)
     for _ in range(2):
         carried = np.bincount(between, chances)[between] - chances
@@ -121,18 +121,20 @@ def judge(
 ) -> Judged:
     """Score the span's pairs. Those whose strength is well under `least` may be left out."""
     silent, names = Progress().watcher, [slot.name for slot in evidence.comparer.slots]
-    scored: Scored
     if method == "weighted":
         additive = weigher(model)
         found = candidates(boards, span, _screen(boards, evidence, additive.weights, least))
         scored = score_candidates(found, evidence.similarities, additive, least, silent)
-        return Judged(scored.pairs, scored.weights, scored.weights)
+        return Judged(scored.pairs, scored.weights, scored.weights, additive=True)
     found = candidates(boards, span, evidence.alike)
     if model.regression and method == "logistic":
         learned = logistic(model.regression, names)
         scored = score_candidates(found, evidence.comparer, learned, log2(least) + _FAINT, silent)
         return Judged(scored.pairs, scored.weights, probability(scored.weights))
     fitted = scorer(model.fit, names, Shape(model.fit.records[0]), "many-to-many")
+    # However common a surname is on its board, sharing it is no evidence against a match.
+    shared = fitted.tables[COMPARISONS.index("last"), :RARITIES, M]
+    np.maximum(shared, 0, out=shared)
     prior = log2(fitted.prior)
     scored = score_candidates(found, evidence.comparer, fitted, prior + _FAINT, silent)
     bits = scored.weights - prior

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -66,7 +66,7 @@ def link_panel(
     given = None if labels is None else read_labels(labels, source)
     bound = given and on_records(given, data.seats.records, boards)
     with clock.stage("fit"):
-        fitted = fit(data, bound and from_labels(bound, boards))
+        fitted = fit(data, from_labels(bound, boards) if bound else None)
     with clock.stage("compare"):
         people, served, agreement = _link(data, fitted, bound, clock.watcher)
     with clock.stage("resolve"):
@@ -105,13 +105,9 @@ def _link(
 
     def link(job: tuple[slice, Method]) -> _Linked:
         span, method = job
-        cut, additive = cut_off(model, method), method == "weighted"
+        cut = cut_off(model, method)
         judged = judge(boards, data.evidence, span, model, method, cut)
-        people = resolve(
-            boards, span, judged, cut, labels, rival=cut if additive else min(cut, 0.2)
-        )
-        if additive:
-            people = replace(people, weakest=np.full_like(people.weakest, np.nan))
+        people = resolve(boards, span, judged, cut, labels)
         watcher("compare", next(done), len(work))
         return _Linked(people, service(boards, span, people.entities))
 
@@ -139,7 +135,7 @@ def _unmet(labels: Labels, records: Rows, entities: Rows) -> int:
     if unmet:
         warnings.warn(
             f"{unmet:,} of the labels could not be kept: they go against each other, a suffix, or "
-            "the rule of one record for each organization and year, or they join two organizations.",
+            "the rule of one record for each year, or they join two organizations.",
             stacklevel=3,
         )
     return unmet

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from samewise.core.arrays import Bools, Hashes, Rows
+from samewise.core.arrays import Array, Bools, Hashes, Rows
 from samewise.fields.seat_holders import INSTITUTION, PLACEHOLDER
 from samewise.jobs.entity_ids import entity_ids
 from samewise.jobs.panel.boards import Boards, Seats
@@ -49,7 +49,7 @@ def added_columns(
     repeats = (records >= 0) & ~leads & ~seats.superseded
     alone = (records < 0) | (repeats & (not fold_repeats))
 
-    def of_record(values: np.ndarray, otherwise: float) -> np.ndarray:
+    def of_record(values: Array, otherwise: float) -> Array:
         return np.append(values, np.array(otherwise, values.dtype))[np.where(alone, -1, records)]
 
     persons = np.append(boards.rows[people.entities], -1)[records]

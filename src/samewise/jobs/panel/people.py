@@ -15,6 +15,8 @@ from samewise.resolving.clusters import weakest_links
 
 # Two rivals for one partner cannot be told apart if their weights are closer than this.
 _TOSS_UP = 1.01
+# Rivals share their probability, so one this likely casts doubt even if it is not linked.
+_RIVAL = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,9 @@ def _namesakes(boards: Boards, pairs: Pairs, weights: Floats, ends: Pairs) -> Ro
 
 
 def resolve(
-    boards: Boards, span: slice, judged: Judged, cut: float, labels: Labels | None, *, rival: float
+    boards: Boards, span: slice, judged: Judged, cut: float, labels: Labels | None
 ) -> People:
-    """Link the pairs whose strength reaches `cut`. One that reaches `rival` can cast doubt."""
+    """Link the pairs whose strength reaches `cut`, after those that labels say are matches."""
     size, current = span.stop - span.start, boards.current[span]
     rules = [
         constraints.unique_within(boards.filings[span]),
@@ -60,7 +62,7 @@ def resolve(
         rules.append(constraints.between(_local(labels.pairs.take(inside & ~labels.matches), span)))
     rule = constraints.together(rules)
 
-    some = np.flatnonzero(judged.strengths >= rival)
+    some = np.flatnonzero(judged.strengths >= (cut if judged.additive else min(cut, _RIVAL)))
     some = some[~rule.forbids(size, _local(judged.pairs.take(some), span))]
     pairs, strengths = judged.pairs.take(some), judged.strengths[some]
     ends = places(boards, span, pairs)
@@ -84,7 +86,7 @@ def resolve(
         entities = constraints.together([rule, settled]).close(size, links.take(order))[0]
     return People(
         entities + span.start,
-        _weakest(entities, links, strengths),
+        np.full(size, np.nan) if judged.additive else _weakest(entities, links, strengths),
         namesakes,
         int((~refused).sum()),
         int(refused.sum()),

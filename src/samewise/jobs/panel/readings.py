@@ -72,14 +72,14 @@ def _rewritten(parts: Names, rows: Rows, new: Mapping[str, pl.Series]) -> Names:
 
 
 def _in_common(parts: Names) -> tuple[list[Indices], pl.Series]:
-    """Codes from one list of words: the given name, the middle's first and last word, the family."""
+    """In one set of codes: given name, first and last word of the middle name, and surname."""
     given, middle, family = (parts[part] for part in _NAMING)
     both = stack(
         [
             given,
-            middle.map(lambda values: values.str.extract("^[^ ]{2,}", 0)),
+            middle.map(lambda values: values.str.extract("^[^ ]+", 0)),
             middle.map(lambda values: values.str.extract("[^ ]{2,}$", 0)),
-            family,
+            family.map(squash),
         ]
     )
     return np.split(both.codes, 4), both.values
@@ -108,7 +108,12 @@ def _backwards(
     free = ~ordered & (given >= 0) & (family >= 0)
     second = np.where(middle >= 0, middle, family)
     is_given = np.append(is_given_name(known).to_numpy(), False).astype(np.int8)
-    votes = np.bincount(filings, (is_given[given] - is_given[second] * is_given[family]) * free)
+    says = (is_given[given] - (is_given[second] & is_given[family])) * free
+    # A family named THOMAS has one vote between them.
+    against = np.flatnonzero(says < 0)
+    words_seen = combine(filings[against], second[against])
+    says[against] *= np.isin(np.arange(len(against)), np.unique(words_seen, return_index=True)[1])
+    votes = np.bincount(filings, says)
     turned = free & ((votes <= -2) & (votes <= -0.3 * np.bincount(filings)))[filings]
     ranks = np.argsort(np.lexsort((-votes, -np.abs(votes)))).astype(np.int32)[filings] + 1
     keys = combine(np.tile(orgs, 2), np.append(given, second), np.append(family, given))
@@ -118,9 +123,8 @@ def _backwards(
     # of a filing goes along with most of it. Lastly, each name is given one order throughout.
     both_ways = np.isin(crossed, straight, kind="table") & free | turned
     some = np.flatnonzero(np.isin(orgs, orgs[both_ways], kind="table"))
-    filings, ranks, free, straight, crossed = (
-        column[some] for column in (filings, ranks, free, straight, crossed)
-    )
+    filings, ranks, free = filings[some], ranks[some], free[some]
+    straight, crossed = straight[some], crossed[some]
     for by_filing in (True, False):
         own, other = np.where(turned[some], [crossed, straight], [straight, crossed])
         turns, stays = _follow(own, other, filings, ranks, free)
@@ -145,7 +149,7 @@ def _double_surnames(codes: list[Indices], given: Indices, orgs: Indices) -> Boo
 def _by_middle_name(codes: list[Indices], initial: Bools, orgs: Indices) -> Bools:
     """J PAUL COLE goes by PAUL if his organization also lists PAUL COLE."""
     given, middle, _, family = codes
-    asked = initial & (middle >= 0)
+    asked = initial[given] & (middle >= 0) & ~initial[middle]
     some = np.flatnonzero(np.isin(orgs, orgs[asked], kind="table") & (family >= 0))
     called = combine(orgs[some], np.where(asked, middle, given)[some], family[some])
     asked[some] &= np.isin(called, called[~asked[some]], kind="table")
@@ -161,7 +165,7 @@ def reread(parts: Names, orgs: Indices, filings: Indices, ordered: Bools) -> tup
     turned = _rewritten(parts, rows, surname_first(words(given + " " + middle + " " + family)))
 
     codes, known = _in_common(turned) if len(rows) else (codes, known)
-    initial = np.append((known.str.len_chars() == 1).to_numpy(), False)[codes[0]]
+    initial = np.append((known.str.len_chars() == 1).to_numpy(), False)
     by_middle = _by_middle_name(codes, initial, orgs)
     double = (
         _double_surnames(codes, turned["given"].map(lambda v: v.str.head(1)).codes, orgs)

@@ -84,7 +84,7 @@ def _tally(
     family = _on_family_boards(boards, span)[left]
     counts = []
     for cut in cuts:
-        entities = resolve(boards, span, judged, cut, None, rival=cut).entities
+        entities = resolve(boards, span, judged, cut, None).entities
         found = entities[left] == entities[right]
         marks = np.array([found & true, found, true])
         counts.append([marks.sum(axis=1), marks[:, family].sum(axis=1)])
