@@ -17,7 +17,7 @@ _TITLES = (
 )
 # These are names too, so they are titles only ahead of two more words.
 _RANKS = (
-    "the|most|very|rt|sr|sister|brother|br|father|mother|pastor|rabbi|imam|deacon|elder|bishop|"
+    "brig|most|very|rt|sr|sister|brother|br|father|mother|pastor|rabbi|imam|deacon|elder|bishop|"
     "judge|justice|mayor|senator|sen|rep|gen|general|maj|major|colonel|captain|chief|doctor|"
     "commissioner|council ?(?:member|man|woman)"
 )
@@ -45,7 +45,7 @@ _LETTERS = rf"[ ,]+(?:{_CREDENTIALS}|{_MORE_CREDENTIALS})(?:[ ,-]|$)"
 # Closing letters without a vowel may be an unknown credential, or a slip in the surname.
 _ODD_LETTERS = " [b-df-hj-np-tv-xz]{3,5}"
 _SALUTATION = rf"(?:(?:{_TITLES}) )+"
-_RANK = rf"^(?:(?:{_RANKS}|{_TITLES}) )+"
+_RANK = rf"^(?:the )?(?:(?:{_RANKS}|{_TITLES})[ -])+"
 
 
 def _rewrite(text: pl.Series, where: str, pattern: str, to: str) -> pl.Series:
@@ -66,7 +66,7 @@ def _words(values: pl.Series) -> pl.Series:
 
 def _take_titles(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     bare = _rewrite(text, _RANK, rf"{_RANK}([^ ,]+ [^ ,]+)", "$1")
-    bare = bare.str.replace(f"^{_SALUTATION}", "")
+    bare = bare.str.replace(f"^(?:the )?{_SALUTATION}", "")
     salutation = text.str.strip_suffix(bare).str.strip_prefix("the ")
     return _rewrite(bare, ",", f", ?{_SALUTATION}", ","), salutation
 
@@ -125,6 +125,8 @@ def read_name(values: pl.Series, role: str) -> dict[str, pl.Series]:
     if role == "suffix":
         return {"suffix": _take_suffix(" " + squash(fold(values)))[1]}
     text, salutation = _take_titles(_words(values))
+    if role != "last_name":
+        text = text.str.replace(f"^(?:{_TITLES})$", "")
     if role == "middle_name":
         return {"middle": text}
     text, suffix = _take_suffix(text, whole=role not in ("first_name", "last_name"))

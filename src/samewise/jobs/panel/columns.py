@@ -88,7 +88,8 @@ def read_eins(column: Column) -> Column:
 def read_years(column: Column, name: str, needed: Bools) -> Indices:
     """Each row's year; -1 where the cell is empty. Only the `needed` rows must make sense."""
     text = fold(filled(column.values)).str.strip_chars().str.replace(r"^(\d)[,. ](\d{3})$", "$1$2")
-    years = text.str.extract(_YEAR).cast(pl.Int32)
+    spelled = as_text(text.cast(pl.Float64, strict=False)).fill_null(text)
+    years = spelled.str.extract(_YEAR).cast(pl.Int32)
     wrong = column.spread((years.is_null() & text.is_not_null()).to_numpy(), False) & needed
     if wrong.any():
         row = int(wrong.argmax())

@@ -109,12 +109,12 @@ def _backwards(
     second = np.where(middle >= 0, middle, family)
     is_given = np.append(is_given_name(known).to_numpy(), False).astype(np.int8)
     says = (is_given[given] - (is_given[second] & is_given[family])) * free
-    # A family named THOMAS has one vote between them.
-    against = np.flatnonzero(says < 0)
-    words_seen = combine(filings[against], second[against])
-    says[against] *= np.isin(np.arange(len(against)), np.unique(words_seen, return_index=True)[1])
+    # THOMAS on a third of the seats is a family's name.
+    seats, asked = np.bincount(filings), np.flatnonzero(np.bincount(filings, says)[filings] < 0)
+    kin = combine(filings[asked], second[asked] + 1)
+    says[asked[np.bincount(kin)[kin] >= np.maximum(seats[filings[asked]] / 3, 3)]] = 1
     votes = np.bincount(filings, says)
-    turned = free & ((votes <= -2) & (votes <= -0.3 * np.bincount(filings)))[filings]
+    turned = free & ((votes <= -2) & (votes <= -0.3 * seats))[filings]
     ranks = np.argsort(np.lexsort((-votes, -np.abs(votes)))).astype(np.int32)[filings] + 1
     keys = combine(np.tile(orgs, 2), np.append(given, second), np.append(family, given))
     straight, crossed = np.split(keys, 2)
