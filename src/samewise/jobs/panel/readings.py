@@ -125,7 +125,7 @@ def _backwards(
     some = np.flatnonzero(np.isin(orgs, orgs[both_ways], kind="table"))
     filings, ranks, free = filings[some], ranks[some], free[some]
     straight, crossed = straight[some], crossed[some]
-    for by_filing in (True, False):
+    for by_filing in (True, True, True, False):
         own, other = np.where(turned[some], [crossed, straight], [straight, crossed])
         turns, stays = _follow(own, other, filings, ranks, free)
         most = np.bincount(filings, turns) > 1 + np.bincount(filings, stays)
