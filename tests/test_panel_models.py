@@ -77,3 +77,13 @@ def test_tuning(panel, method, source):
 def test_tuning_needs_two_organizations():
     with pytest.raises(sw.SamewiseError, match="two or more"):
         sw.tune(filed(OTHERS, OTHERS))
+
+
+@pytest.mark.parametrize("least", [-3, 2, 7])
+def test_no_pair_that_reaches_the_least_score_is_passed_over(least):
+    table = simulated(20)[0].with_columns(gender=pl.lit("F"), middle_name=pl.col("id") % 2)
+    every = sw.compare_panel(table).filter(pl.col("score") >= least)
+    found = sw.link_panel(table, min_score=least).pairs
+    assert found.select("left_id", "right_id", "score").equals(
+        every.select("left_id", "right_id", "score")
+    )

@@ -55,8 +55,9 @@ class Comparators:
 
     similarities: Callable[[Rows, Rows], dict[str, Floats]]
     levels: Compare
-    # Whether the first or the last name is above 0.5. Far quicker than finding by how much.
-    alike: Callable[[Rows, Rows], Bools]
+    # Whether the last name, or the first, is above 0.5. Far quicker than finding by how much.
+    last_alike: Callable[[Rows, Rows], Bools]
+    first_alike: Callable[[Rows, Rows], Bools]
 
 
 def comparators(parts: Parts, nicknames: Nicknames = ()) -> Comparators:
@@ -90,9 +91,6 @@ def comparators(parts: Parts, nicknames: Nicknames = ()) -> Comparators:
             **{p: _equality(parts[p].codes, left, right) for p in _EXACT if len(parts[p].values)},
         }
 
-    def alike(left: Rows, right: Rows) -> Bools:
-        return (of_family(left, right, _NEUTRAL) > 0.5) | (first(left, right, _NEUTRAL) > 0.5)
-
     def levels(left: Rows, right: Rows) -> list[Levels]:
         last, family = spell_family(left, right), of_family(left, right, _NEUTRAL)
         grade, kin = spell_given(left, right), related(left, right)
@@ -122,7 +120,12 @@ def comparators(parts: Parts, nicknames: Nicknames = ()) -> Comparators:
             *(ladder(same == 1, missing=np.isnan(same)) for same in exact),
         ]
 
-    return Comparators(similarities, levels, alike)
+    return Comparators(
+        similarities,
+        levels,
+        lambda left, right: of_family(left, right, _NEUTRAL) > 0.5,
+        lambda left, right: first(left, right, _NEUTRAL) > 0.5,
+    )
 
 
 def _same_or_not(m: float, u: float) -> tuple[Level, Level]:

@@ -12,7 +12,7 @@ from samewise.core.protocols import RARITIES, USUAL, Outcomes, Similarities
 from samewise.fields.cleaned import Cleaned
 from samewise.fields.column import combine
 from samewise.fields.given_names import Nicknames
-from samewise.fields.member import BOARD_MEMBER, comparators
+from samewise.fields.member import BOARD_MEMBER, Comparators, comparators
 from samewise.jobs.panel.boards import Boards
 
 FIELD = "person"
@@ -29,9 +29,13 @@ class Evidence:
     # each of `COMPARISONS`.
     comparer: Comparer
     similarities: Callable[[Pairs], Similarities]
-    alike: Callable[[Pairs], Bools]
+    names: Comparators
     # For each record, how much of its board its family holds.
     family_share: Floats
+
+    def alike(self, pairs: Pairs) -> Bools:
+        """Whether either name is alike, without which no learned model links a pair."""
+        return self.names.last_alike(*pairs) | self.names.first_alike(*pairs)
 
 
 def seats_of_surname(boards: Boards, span: slice) -> tuple[Rows, Rows]:
@@ -96,4 +100,4 @@ def gather(boards: Boards, nicknames: Nicknames) -> Evidence:
         return Similarities(values, scales)
 
     comparer = Comparer(slots, {FIELD: outcomes})
-    return Evidence(comparer, similarities, lambda pairs: compare.alike(*pairs), share)
+    return Evidence(comparer, similarities, compare, share)

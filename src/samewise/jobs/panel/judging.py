@@ -92,28 +92,32 @@ def _no_heir(boards: Boards, evidence: Evidence, pairs: Pairs) -> Floats:
     return 1 / (1 + gained * _HEIRS * (_INHERITED + evidence.family_share[later]))
 
 
-def weigher(model: Model) -> Weighted:
+def _weigher(model: Model) -> Weighted:
     weights = model.additive.weights if model.additive else {}
     return Weighted(np.array([weights.get(name, 0.0) for name in COMPARISONS]))
 
 
-def _screen(boards: Boards, evidence: Evidence, weights: Floats, least: float) -> Screen:
-    """Pass over two unlike names only if all the other comparisons could not make up for them."""
-    others = [
-        (boards.parts[comparison.parts[0]].codes, weight)
-        for comparison, weight in zip(BOARD_MEMBER.comparisons, weights, strict=True)
-        if comparison.name not in ("first", "last", "title")
-    ]
+def _screen(
+    boards: Boards, evidence: Evidence, span: slice, weights: Floats, least: float
+) -> Screen:
+    """Pass over the spellings that could not reach `least`, if all went as well as it might."""
+    last, first = (weights[COMPARISONS.index(name)] for name in ("last", "first"))
+    # A bit for each other comparison that a spelling has a value for. Its titles may be any.
+    filled, worth = np.zeros(span.stop - span.start, np.uint8), np.zeros(1)
+    for comparison, weight in zip(BOARD_MEMBER.comparisons, weights, strict=True):
+        if comparison.name not in ("last", "first"):
+            has = boards.parts[comparison.parts[0]].codes[span] >= 0
+            filled[has | (comparison.name == "title")] |= len(worth)
+            worth = np.append(worth, worth + weight)
 
     def screen(pairs: Pairs) -> Bools:
-        best = np.full(pairs.size, weights[COMPARISONS.index("title")], np.float32)
-        for codes, weight in others:
-            best += ((codes[pairs.left] | codes[pairs.right]) >= 0) * np.float32(weight)
-        return evidence.alike(pairs) | (best >= least - 1e-3)
+        both = filled.take(pairs.left - span.start) & filled.take(pairs.right - span.start)
+        short = least - 1e-3 - worth.take(both) - last * evidence.names.last_alike(*pairs)
+        asked = np.flatnonzero((short > 0) & (short <= first))
+        short[asked] -= first * evidence.names.first_alike(*pairs.take(asked))
+        return short <= 0
 
-    # A column that nobody filled adds nothing, so most panels need not ask.
-    filled = [len(boards.parts[c.parts[0]].values) > 0 for c in BOARD_MEMBER.comparisons]
-    return screen if weights[2:] @ filled[2:] >= least - 1e-3 else evidence.alike
+    return screen
 
 
 def judge(
@@ -122,8 +126,8 @@ def judge(
     """Score the span's pairs. Those whose strength is well under `least` may be left out."""
     silent, names = Progress().watcher, [slot.name for slot in evidence.comparer.slots]
     if method == "weighted":
-        additive = weigher(model)
-        found = candidates(boards, span, _screen(boards, evidence, additive.weights, least))
+        additive = _weigher(model)
+        found = candidates(boards, span, _screen(boards, evidence, span, additive.weights, least))
         scored = score_candidates(found, evidence.similarities, additive, least, silent)
         return Judged(scored.pairs, scored.weights, scored.weights, additive=True)
     found = candidates(boards, span, evidence.alike)

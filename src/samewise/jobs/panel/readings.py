@@ -125,11 +125,12 @@ def _backwards(
     some = np.flatnonzero(np.isin(orgs, orgs[both_ways], kind="table"))
     filings, ranks, free = filings[some], ranks[some], free[some]
     straight, crossed = straight[some], crossed[some]
-    for by_filing in (True, True, True, False):
+    for by_filing in (True, True, False):
         own, other = np.where(turned[some], [crossed, straight], [straight, crossed])
         turns, stays = _follow(own, other, filings, ranks, free)
-        most = np.bincount(filings, turns) > 1 + np.bincount(filings, stays)
-        turned[some] ^= turns | (free & ~stays & most[filings] & by_filing)
+        state, settled = turned[some] ^ turns, turns | stays
+        lead = np.bincount(filings, np.where(state, 1, -1) * settled)[filings]
+        turned[some] = np.where(free & ~settled & (np.abs(lead) > 1) & by_filing, lead > 0, state)
     return turned
 
 
