@@ -6,7 +6,7 @@ from math import log2
 import numpy as np
 
 from samewise.core.arrays import Bools
-from samewise.core.model import Fit, Regression
+from samewise.core.model import Blocking, Fit, Regression
 from samewise.core.pairs import Pairs, Shape, concat, once_each
 from samewise.core.protocols import RARITIES
 from samewise.fields.member import UNRELATED_FIRST_NAMES
@@ -19,7 +19,7 @@ from samewise.training import em
 from samewise.training.priors import expect
 from samewise.training.regression import from_chances, regress
 from samewise.training.sampling import Sample, all_pairs
-from samewise.training.train import describe
+from samewise.training.trial import Trial, describe
 
 # Organizations are in order of a hash, so the first of them are a fair sample.
 SAMPLE = 30_000
@@ -76,7 +76,7 @@ def fit_em(boards: Boards, evidence: Evidence, limit: int, answers: Answers | No
     for side, guess in ((M, priors.m), (U, priors.u)):
         chances[..., side] = trust * chances[..., side] + (1 - trust) * guess[:, None]
     found = replace(found, chances=chances)
-    weights = describe(evidence.comparer.slots, priors, found)
+    weights = describe(Trial(evidence.comparer, {}, Blocking(), sample, priors, found))
     return Fit(weights, found.matches, 0, 0, (span.stop, None), found.converged, found.iterations)
 
 
