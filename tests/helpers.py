@@ -45,3 +45,13 @@ def kinds(result):
         for field in result.summary["fields"].values()
         for column in field["columns"]
     }
+
+
+def table_of(header, *rows):
+    return pl.DataFrame([row.split("|") for row in rows], header.split("|"), orient="row")
+
+
+def groups(table, **options):
+    """The entities, as letters in order of appearance."""
+    ids = sw.dedupe(table, **options).table["entity_id"].to_list()
+    return "".join(chr(ord("A") + list(dict.fromkeys(ids)).index(one)) for one in ids)

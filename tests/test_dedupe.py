@@ -4,23 +4,13 @@ import mmh3
 import numpy as np
 import polars as pl
 import pytest
-from helpers import dedupe_f1, f1, found_pairs, kinds, pairs_of
+from helpers import dedupe_f1, f1, found_pairs, groups, kinds, pairs_of, table_of
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import samewise as sw
 from samewise.jobs.demo import messy_people
-
-
-def table_of(header, *rows):
-    return pl.DataFrame([row.split("|") for row in rows], header.split("|"), orient="row")
-
-
-def groups(table, **options):
-    """The entities, as letters in order of appearance."""
-    ids = sw.dedupe(table, **options).table["entity_id"].to_list()
-    return "".join(chr(ord("A") + list(dict.fromkeys(ids)).index(one)) for one in ids)
 
 
 def test_finds_the_people_without_settings(people):

@@ -67,7 +67,7 @@ def change(path, *keys, to):
         (lambda path: change(path, "fit", "weights", 0, "chances", "alone", "m", to=[1]), "levels"),
         (
             lambda path: change(path, "fit", "weights", 0, "chances", "alone", "u", 0, to=-1),
-            "0 and 1",
+            "negative",
         ),
         (lambda path: change(path, "blocking", "rules", to=[["aura"]]), "damaged"),
     ],

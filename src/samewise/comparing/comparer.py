@@ -17,7 +17,7 @@ from samewise.fields.records import Records
 from samewise.fields.text import similarity
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Slot:
     """One comparison of one field: a row of the outcomes."""
 
@@ -76,7 +76,8 @@ def _field_comparer(
     slots = {
         place: Slot(field, comparison)
         for place, comparison in enumerate(field.kind.comparisons)
-        if any(len(field.parts[part].values) for part in comparison.parts)
+        if len(field.kind.comparisons) == 1
+        or any(len(field.parts[part].values) for part in comparison.parts)
     }
     rarity = {
         place: rarities(

@@ -33,8 +33,9 @@ def _problem(model: Model) -> str | None:
             len(row) != len(weights.levels) for row in (*rows, weights.says)
         ):
             return f"{weights.name!r} does not have a chance for each of its levels"
-        if not all(0 <= chance <= 1 for row in rows for chance in row):
-            return f"{weights.name!r} has a chance that is not between 0 and 1"
+        # Restated for a value of usual rarity, a chance may pass 1.
+        if not all(0 <= chance < 1e9 for row in rows for chance in row):
+            return f"{weights.name!r} has a chance that is negative or no number"
     return None
 
 

@@ -35,7 +35,7 @@ _SPELLINGS = (
 )
 _UNIT_WORDS = "apt|apartment|unit|suite|ste|flat|floor|fl|room|rm"
 _UNIT = rf" (?:(?:{_UNIT_WORDS}) )+([a-z]*[0-9][a-z0-9]*|[a-z])(?-u:\b)"
-HEADER = "address|addr|street|adresse|strasse|direccion|indirizzo|endereco|adres"
+HEADER = "address|addr|street|adresse|strasse|direccion|indirizzo|endereco|adres|地址|주소"
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
@@ -46,7 +46,7 @@ def _recognise(column: Glimpse) -> dict[str, float]:
         return {"unit": 0.8}
     typed = column.words.str.contains(any_word(_STREET_TYPES) + r"|(?:strasse|str|weg|straat) \d")
     numbered = column.words.str.contains(r"^\d+[a-z]? .*[a-z]{2}")
-    if column.word_count > 12 or column.share("[a-z]|\\p{Han}") < 0.7:
+    if column.word_count > 12 or column.share("[a-z]|[\\p{Han}\\p{Hangul}]") < 0.7:
         return {}
     named = column.named(HEADER) and not column.named("e ?mail|web|ip|city|state|zip|post|country")
     plausible = share(typed | numbered) > 0.4 or column.share(r"\d") > 0.6 or column.named("street")
@@ -103,8 +103,9 @@ def _comparer(parts: Parts) -> Compare:
             ladder(
                 same_door & (street == SAME),
                 same_door & like_street & (street <= CONTAINED),
-                same_number & like_street,
+                same_door & like_street,
                 like_street & (number == ABSENT),
+                same_number & like_street,
                 like_street & (number == TYPO),
                 like_street,
                 same_number,
@@ -126,14 +127,15 @@ ADDRESS = Kind(
         Comparison(
             "address",
             (
-                Level("same", 0.62, 2e-5, agrees=True),
+                Level("same", 0.66, 2e-5, agrees=True),
                 Level("same number, street misspelt", 0.1, 5e-6, agrees=True),
-                Level("same number, similar street or other unit", 0.04, 2e-5, agrees=True),
+                Level("same number, similar street", 0.04, 2e-5, agrees=True),
                 Level("same street, a number missing", 0.03, 1e-4, agrees=True),
-                Level("same street, number mistyped", 0.02, 1e-4),
-                Level("same street", 0.03, 2e-3),
-                Level("same number", 0.02, 2e-3),
-                Level("different", 0.14, 0.995),
+                Level("another unit", 0.005, 1e-3),
+                Level("same street, number mistyped", 0.01, 1.5e-3),
+                Level("same street", 0.02, 3e-3),
+                Level("same number", 0.01, 2e-3),
+                Level("different", 0.12, 0.99),
             ),
             parts=("number", "street"),
             shared=0.8,

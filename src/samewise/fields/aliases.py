@@ -14,7 +14,9 @@ _OPEN, _CLOSE = "\x01", "\x02"
 
 def _wrapped(values: pl.Series) -> pl.Series:
     text = fold(values).str.replace_all(r"['.]", "").str.replace_all(r"[\s-]+", " ")
-    return text.str.strip_chars().str.replace_all(r"([a-z0-9]+|\p{Han})", f"{_OPEN}${{1}}{_CLOSE}")
+    return text.str.strip_chars().str.replace_all(
+        r"([a-z0-9]+|[\p{Han}\p{Hangul}])", f"{_OPEN}${{1}}{_CLOSE}"
+    )
 
 
 def alias_table(table: pl.DataFrame) -> dict[str, str]:

@@ -65,7 +65,7 @@ CATEGORY = Kind(
 
 
 def _recognise_city(column: Glimpse) -> dict[str, float]:
-    header = "city|town|suburb|locality|village|municipality|borough|ort|stadt|ville|ciudad|citta"
+    header = "city|town|suburb|locality|village|municipality|borough|ort|stadt|ville|ciudad|citta|gorod|城市"
     return {"city": 0.91} if column.named(header) and column.share(r"\d") < 0.5 else {}
 
 
@@ -94,7 +94,7 @@ REGION = replace(
 
 
 def _recognise_sex(column: Glimpse) -> dict[str, float]:
-    named = column.named("sex|gender|geschlecht|sexe|sexo") and column.distinct < 50
+    named = column.named("sex|gender|geschlecht|sexe|sexo|pol|性别") and column.distinct < 50
     return {"sex": 0.93} if named or column.share("^(?:m|f|male|female)$") > 0.9 else {}
 
 

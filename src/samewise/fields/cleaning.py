@@ -15,10 +15,12 @@ PLACEHOLDERS = (
 
 
 def fold(values: pl.Series) -> pl.Series:
-    """Lower case, in Latin letters. Chinese characters stay: too many of them sound alike."""
+    """Lower case, in Latin letters. Chinese and Korean stay: too many syllables sound alike."""
     foreign = values.filter(values.str.len_bytes() != values.str.len_chars())
     if len(foreign):
-        letters = set(foreign.str.replace_all(r"[\x00-\x7f\p{Han}]+", "").str.join("").item())
+        letters = set(
+            foreign.str.replace_all(r"[\x00-\x7f\p{Han}\p{Hangul}]+", "").str.join("").item()
+        )
         values = values.str.replace_many({letter: anyascii(letter) for letter in letters})
     return values.str.to_lowercase()
 
@@ -27,7 +29,8 @@ def words(values: pl.Series) -> pl.Series:
     """Folded text as words between single spaces. An apostrophe does not split a word."""
     values = values.str.replace_all("'", "", literal=True)
     return values.str.replace_all(
-        r" ?[^a-z0-9\p{Han} ][^a-z0-9\p{Han}]*|  [^a-z0-9\p{Han}]*", " "
+        r" ?[^a-z0-9\p{Han}\p{Hangul} ][^a-z0-9\p{Han}\p{Hangul}]*|  [^a-z0-9\p{Han}\p{Hangul}]*",
+        " ",
     ).str.strip_chars()
 
 
@@ -37,7 +40,7 @@ def plain(values: pl.Series) -> pl.Series:
 
 def squash(values: pl.Series) -> pl.Series:
     """Only the letters and digits of folded text."""
-    return values.str.replace_all(r"[^a-z0-9\p{Han}]+", "")
+    return values.str.replace_all(r"[^a-z0-9\p{Han}\p{Hangul}]+", "")
 
 
 def blank(values: pl.Series, where: pl.Series) -> pl.Series:
@@ -47,13 +50,13 @@ def blank(values: pl.Series, where: pl.Series) -> pl.Series:
 def is_placeholder(values: pl.Series) -> pl.Series:
     gap = r"[\s[:punct:]\u2013\u2014]*"
     choices = "|".join(placeholder.replace(" ", gap) for placeholder in PLACEHOLDERS)
-    return values.str.contains(rf"(?i)^{gap}(?:{choices})?{gap}$")
+    # Na and Nan are also first names.
+    return values.str.contains(rf"(?i)^{gap}(?:{choices})?{gap}$") & ~values.is_in(["Na", "Nan"])
 
 
 def without_filler(codes: pl.Series) -> pl.Series:
-    """Blank the codes that get typed to satisfy a form: 000000000, 9999999, 123456789."""
-    repeats = "|".join(f"{digit}{{6,}}" for digit in range(1, 10))
-    return blank(codes, codes.str.contains(rf"^(?:0+|{repeats}|0?1?23456789?0?)$"))
+    """Blank the codes that get typed to satisfy a form."""
+    return blank(codes, codes.str.contains("^(?:0+|9{6,})$"))
 
 
 def replace_words(values: pl.Series, replacements: Mapping[str, str]) -> pl.Series:

@@ -10,7 +10,7 @@ from samewise.fields import calendar
 from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import Compare, Comparison, Key, Kind, Level, Parts, ladder, whole
 
-BIRTH = r"\w*birth\w*|born|dob|yob|bday|bdate|geb\w*|naissance|nacimiento|nascita|nascimento"
+BIRTH = r"\w*birth\w*|born|dob|yob|bday|bdate|geb\w*|naissance|nacimiento|nascita|nascimento|rozhd\w*|出生\w*|生日"
 WHEN = r"\w*date|datum|fecha|data|day|time\w*|dt|at|on"
 _PIECES = {
     "year": (r"\w*year|yr|yyyy|yy|yob|jahr|annee|ano", r"^\W*(?:1\d|20)\d\d\D{0,3}$"),
@@ -65,7 +65,7 @@ def _comparer(parts: Parts) -> Compare:
         for name in ("year", "month", "day", "year_by_age")
     )
     full = (year > 0) & (month > 0) & (day > 0)
-    no_days = not (day.any() or guessed.any())
+    no_days = not day.any()
     # A row for each record, so that one read from memory fetches all of its date.
     dates = np.column_stack([np.where(year > 0, year, guessed), month, day, year == 0])
     elapsed = np.where(full, calendar.day_numbers(year, month, day), np.nan).astype(np.float32)
@@ -103,7 +103,7 @@ def _comparer(parts: Parts) -> Compare:
 
 _LEVELS = (
     # The level, then m and u for a date of birth, then for another date.
-    ("same", 0.8, 5e-5, 0.5, 2e-3),
+    ("same", 0.84, 5e-5, 0.5, 2e-3),
     ("within 2 days", 0.015, 2e-4, 0.08, 6e-3),
     ("within 6 days", 0.01, 4e-4, 0.06, 0.01),
     ("one digit, or day and month swapped", 0.05, 1e-3, 0.03, 0.01),
@@ -111,9 +111,9 @@ _LEVELS = (
     ("one part differs", 0.02, 2e-3, 0.02, 0.02),
     ("same as far as known", 0.04, 2e-3, 0.08, 0.01),
     ("within 45 days", 0.005, 2e-3, 0.04, 0.05),
-    ("same year", 0.015, 0.01, 0.04, 0.15),
-    ("within 2 years", 0.015, 0.06, 0.05, 0.3),
-    ("different", 0.025, 0.92, 0.06, 0.42),
+    ("same year", 0.01, 0.01, 0.04, 0.15),
+    ("within 2 years", 0.004, 0.06, 0.05, 0.3),
+    ("different", 0.002, 0.92, 0.06, 0.42),
 )
 _PARTS = ("year", "month", "day")
 

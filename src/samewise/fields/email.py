@@ -70,7 +70,7 @@ EMAIL = Kind(
                 Level("two typos", 0.02, 1e-4),
                 Level("different", 0.18, 0.9998),
             ),
-            shared=0.03,
+            shared=0.1,
             # Addresses are made from names, so namesakes have similar ones.
             follows={"first name": 0.002},
         ),

@@ -49,6 +49,8 @@ IDENTIFIER = Kind(
                 Level("two typos, or cut short", 0.02, 1e-3),
                 Level("different", 0.08, 0.999),
             ),
+            # It may be a household's or an account's, or a postcode under an unknown header.
+            shared=0.3,
         ),
     ),
     keys=(Key("whole", whole("value"), 0.85),),

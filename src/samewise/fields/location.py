@@ -20,7 +20,7 @@ _POINT = r"(?<latitude>-?\d{1,2}\.\d+)[ ,;]+(?<longitude>-?\d{1,3}\.\d+)"
 def _recognise(column: Glimpse) -> dict[str, float]:
     if column.share(rf"^\W*{_POINT}\W*$") > 0.8:
         return {"location": 0.9}
-    if column.share(r"^-?\d{1,3}(?:[.,]\d+)?$") < 0.8:
+    if column.share(r"^-?\d{1,3}(?:[.,]\d+)?[ a-z]{0,5}$") < 0.8:
         return {}
     if column.named("lat|latitude"):
         return {"latitude": 0.96}
@@ -35,8 +35,13 @@ def _recognise(column: Glimpse) -> dict[str, float]:
 
 def _clean(values: pl.Series, role: str) -> dict[str, pl.Series]:
     parts = groups(values, _POINT) if role == "location" else {role: values}
-    degrees = {name: number.parse(text.str.replace(",", ".")) for name, text in parts.items()}
-    return {name: value.cast(pl.String) for name, value in degrees.items()}
+    signs = {
+        name: 1 - 2 * text.str.contains(r"(?i)[sw]\s*$").cast(int) for name, text in parts.items()
+    }
+    return {
+        name: (signs[name] * number.parse(text.str.replace(",", "."))).cast(pl.String)
+        for name, text in parts.items()
+    }
 
 
 def _points(parts: Parts) -> tuple[Floats, Floats]:

@@ -59,7 +59,9 @@ def _words(values: pl.Series) -> pl.Series:
     text = fold(values).str.replace_all(r"\(.*?\)|\".*?\"|'", "")
     dotted = r"(?-u:\b)(?:(ph)[. ]+|([mj])\.)d(?-u:\b)"
     text = _rewrite(text, dotted, dotted, "${1}${2}d")
-    text = text.str.replace_all(r" ?[^a-z0-9\p{Han}, -][^a-z0-9\p{Han},-]*|  +", " ")
+    text = text.str.replace_all(
+        r" ?[^a-z0-9\p{Han}\p{Hangul}, -][^a-z0-9\p{Han}\p{Hangul},-]*|  +", " "
+    )
     text = _rewrite(text.str.strip_chars(" ,-"), _REMARK, f"{_NAME}{_REMARK}.*", "$1")
     return text.str.replace_all(r"[ -]+-[ -]*|-[ -]+| -", "-")
 
@@ -93,7 +95,7 @@ def _split(text: pl.Series) -> dict[str, pl.Series]:
     for where, surname_first in (
         (",", r"^([^,]*?) ?, ?(.*)$"),
         (" [^ ]$", r"^([^ |]{2,}) ((?:[^ |]{2,} )?[^ |](?: [^ |])?)$"),
-        (r"^\p{Han}", r"^(\p{Han})(\p{Han}+)$"),
+        (r"^[\p{Han}\p{Hangul}]", r"^([\p{Han}\p{Hangul}])([\p{Han}\p{Hangul}]+)$"),
     ):
         text = _rewrite(text, where, surname_first, "$2|$1")
     ordered = text.str.contains("|", literal=True)

@@ -53,7 +53,7 @@ HEADER = (
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
-    if column.share("[a-z]|\\p{Han}") < 0.7 or column.word_count > 12:
+    if column.share("[a-z]|[\\p{Han}\\p{Hangul}]") < 0.7 or column.word_count > 12:
         return {}
     if column.named(f"{HEADER}|names?") and column.variety > 0.05:
         return {"organization": 0.7}

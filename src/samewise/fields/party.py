@@ -12,15 +12,18 @@ from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import Compare, Comparison, Kind, Level, Parts, ladder
 
 _PERSON, _ORGANIZATION = 1, 2
+_TRADE = r"[a-z]{4}(?:ing|ics|tions?|ments?|gets|ware|works|tech|ery|ical|tive)$"
 
 
 def _sort(values: pl.Series, given: pl.Series) -> pl.Series:
-    """Whether each name is plainly a person's, plainly an organization's, or neither (null)."""
+    """Whether each name is a person's, an organization's, or could be either (null)."""
     words = organization.without_dots(fold(values))
+    # No list has every given name, so two or three words that name no trade are a person too.
+    likely = ~words.str.contains(_TRADE) & (words.str.count_matches(" ") <= 2)
     return pl.select(
         pl.when(words.str.contains(organization.TELLTALES))
         .then(_ORGANIZATION)
-        .when(person.is_name_shaped(words) & is_given_name(given))
+        .when(person.is_name_shaped(words) & (is_given_name(given) | likely))
         .then(_PERSON)
     ).to_series()
 
@@ -28,9 +31,10 @@ def _sort(values: pl.Series, given: pl.Series) -> pl.Series:
 def _recognise(column: Glimpse) -> dict[str, float]:
     if not 1.5 < column.word_count < 5 or column.share(r"^\d") > 0.3:
         return {}
-    sorts = _sort(column.values, person.clean(column.values, "person_name")["given"])
-    mixed = share(sorts == _PERSON) > 0.2 and share(sorts == _ORGANIZATION) > 0.03
-    return {"person_or_organization": 0.88} if mixed else {}
+    given = person.clean(column.values, "person_name")["given"]
+    sorts = _sort(column.values, given)
+    people, firms = share((sorts == _PERSON) & is_given_name(given)), share(sorts == _ORGANIZATION)
+    return {"person_or_organization": 0.88} if people > 0.15 and firms > 0.03 else {}
 
 
 def _clean(values: pl.Series, role: str) -> dict[str, pl.Series]:

@@ -22,35 +22,37 @@ from samewise.fields.kind import (
 )
 from samewise.fields.name_parser import SUFFIXES, read_name
 from samewise.fields.organization import TELLTALES
-from samewise.kernels.spelling import ABSENT, CONTAINED, INITIAL, SAME, SIMILAR, TYPO
+from samewise.kernels.spelling import ABSENT, CONTAINED, DIFFERENT, INITIAL, SAME, SIMILAR, TYPO
 
 HEADERS = {
     "first_name": "(first|given|christian|fore|nick|preferred|f) ?(names?|nm)|first$|given$|"
-    "vorname|prenom|voornaam|fornavn|imie|imya|primer nombre",
+    "vorname|prenom|voornaam|fornavn|imie|imya|primer nombre|名",
     "middle_name": "(middle|m) ?(names?|nm|initials?)|middle$|mi$",
     "last_name": "(last|family|sur|maiden|birth|married|l) ?(names?|nm)|last$|family$|maiden$|"
     "nachname|familienname|nom( de famille)?$|apellidos?|cognome|achternaam|sobrenome|nazwisko|"
-    "familiya|efternavn",
+    "familiya|efternavn|姓",
     "suffix": "suffix|generation",
 }
 _PARTS = ("given", "middle", "family", "suffix")
-NAME_HEADER = "names?|nm|nombre|nome|naam|navn|nimi"
+NAME_HEADER = "names?|nm|nombre|nome|naam|navn|nimi|fio|姓名|이름|성명"
 _PERSON_HEADER = "full ?name|person|patient|author|employee|contact|director|inventor|student"
 
 
 def is_name_shaped(words: pl.Series) -> pl.Series:
     """Two to five words, or a short run of Chinese characters, and nothing of an organization."""
-    shaped = words.str.contains(r"^[a-z]+( [a-z]+){1,4}$|^\p{Han}{2,4}$")
+    shaped = words.str.contains(r"^[a-z]+( [a-z]+){1,4}$|^[\p{Han}\p{Hangul}]{2,4}$")
     return shaped & ~words.str.contains(TELLTALES)
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
-    if column.share(r"\d|@") > 0.3 or column.word_count > 6:
+    if column.share(r"^[^a-z]*\d|@") > 0.3 or column.word_count > 6:
         return {}
     scores = {role: 0.9 for role, header in HEADERS.items() if column.named(header)}
+    if column.share(r"\d") > 0.3:
+        return scores if column.named(r"\w*names?") else {}
     if column.named(f"({HEADERS['first_name']}) (and )?({HEADERS['last_name']})|first and"):
         scores = {}
-    elif column.word_count < 1.5 and column.share(r"\p{Han}") < 0.5:
+    elif column.word_count < 1.5 and column.share(r"[\p{Han}\p{Hangul}]") < 0.5:
         if share(is_given_name(column.words)) > 0.45 and column.distinct > 2:
             scores.setdefault("first_name", 0.6)
         if column.share(rf"^(?:{SUFFIXES})\.?$") > 0.8 and column.share("^[js]r") > 0:
@@ -81,11 +83,16 @@ def comparer(parts: Parts) -> Compare:
     # One set of codes for both, so that a given name can be compared with a surname.
     spell = speller(stack([parts["given"], parts["family"]]))
     spell_middle, spell_suffix = speller(parts["middle"]), speller(parts["suffix"], words=False)
-    related = kinship(parts["given"])
+    related, starts = kinship(parts["given"]), piece("given", 0, 2)(parts)
+    numbered = parts["given"].spread(parts["given"].values.str.contains("[0-9]$").to_numpy(), False)
 
     def compare(left: Rows, right: Rows) -> list[Levels]:
         given, family = spell(left, right), spell(left + rows, right + rows)
-        kin = related(left, right)
+        kin, alike = related(left, right), starts.take(left) == starts.take(right)
+        if numbered.any():
+            # Pseudonyms such as `user17` and `user18` are no typos of each other.
+            others = numbered[left] & numbered[right] & (given != SAME)
+            given[others], alike[others] = DIFFERENT, False
         swapped, half_swapped = np.zeros((2, len(left)), bool)
         unlike = np.flatnonzero((given > TYPO) & (family > TYPO))
         a, b = left[unlike], right[unlike]
@@ -100,7 +107,7 @@ def comparer(parts: Parts) -> Compare:
                 kin == DIRECT,
                 given == TYPO,
                 given == INITIAL,
-                (given <= SIMILAR) | (kin == SIBLING),
+                (given <= SIMILAR) | (kin == SIBLING) | alike,
                 missing=given == ABSENT,
             ),
             ladder(
@@ -134,13 +141,13 @@ PERSON_NAME = Kind(
         Comparison(
             "first name",
             (
-                Level("same", 0.74, 5e-3, agrees=True),
+                Level("same", 0.77, 5e-3, agrees=True),
                 Level("swapped with the last name", 0.01, 1e-6, agrees=True),
                 Level("nickname", 0.08, 2e-3, agrees=True),
                 Level("one typo", 0.08, 3e-3, agrees=True),
                 Level("initial", 0.03, 2e-3),
-                Level("similar", 0.03, 5e-3),
-                Level("different", 0.03, 0.98),
+                Level("similar", 0.025, 0.02),
+                Level("different", 0.003, 0.98),
             ),
             parts=("given",),
             anchor=True,

@@ -7,7 +7,7 @@ from samewise.fields.cleaning import fold, without_filler
 from samewise.fields.glimpse import Glimpse
 from samewise.fields.kind import Comparison, Key, Kind, Level, piece
 
-_HEADER = r"\w*phones?|tel|telefon\w*|telefoon|mobile?|cell|fax|handy|ph"
+_HEADER = r"\w*phones?|tel|telefon\w*|telefoon|mobile?|cell|fax|handy|ph|电话|手机"
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:

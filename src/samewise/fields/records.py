@@ -42,7 +42,9 @@ def arrange(
     """Order the rows by their content, and identical ones by their `identities`."""
     # A sum, so that the order of the columns does not matter either.
     hashes = np.zeros(shape.records, np.uint64)
-    for one in in_parallel(lambda field: _fingerprints(field, shape.records), fields):
+    for one in in_parallel(
+        lambda field: _fingerprints(field, shape.records), [f for f in fields if not f.joined]
+    ):
         hashes += one
     for column in keys.values():
         hashes = mix(hashes, column.codes)

@@ -16,6 +16,8 @@ from samewise.kernels.vectors import STEMS, WORDS, cosine, overlap, shared_token
 
 # The start of a long text says what it is about, and bounds the cost of a comparison.
 _LONGEST = 500
+_UNIT = r"([0-9]) ([kmgt]b|[mck]?m|[mk]?g|m?l|oz|lbs?|[gm]?hz|mp|[wv])(?-u:\b)"
+TITLE = "^(?:\\w+ )?(?:title|titel|titre|titulo)$|^(?:song|track|product|item)(?: name)?$"
 _MOST_HOLDERS = 6
 _CUTS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 
@@ -92,7 +94,7 @@ def _closed_up(text: pl.Series) -> pl.Series:
 def codes_in(text: pl.Series) -> pl.Series:
     """The words of folded text that hold a digit: model numbers, sizes, versions and years."""
     return (
-        _closed_up(text.str.replace_all(r"\.0+(?-u:\b)", ""))
+        _closed_up(text.str.replace_all(r"\.0+(?-u:\b)", "").str.replace_all(_UNIT, "$1$2"))
         .str.extract_all(r"[a-z]*\d[a-z0-9]*")
         .list.join(" ")
     )
@@ -102,15 +104,27 @@ def code_grader(column: Column) -> Callable[[Rows, Rows], Levels]:
     """Gives pairs of rows their place in `CODES`."""
     vectors, alike = vectorise(pack(column.values, narrow=True), WORDS), similarity(column)
     sizes = column.spread(np.diff(vectors.offsets), 0)
+    lettered = column.values.str.replace_all(r"(?-u:\b)[0-9]+(?-u:\b)", "")
+    models, shapes = (
+        vectorise(pack(values, narrow=True), WORDS)
+        for values in (lettered, lettered.str.replace_all("[0-9]+", "0"))
+    )
 
     def grade(left: Rows, right: Rows) -> Levels:
-        shared = shared_tokens(vectors, column.codes.take(left), column.codes.take(right))
+        a, b = column.codes.take(left), column.codes.take(right)
+        shared = shared_tokens(vectors, a, b)
+        # 128gb and 256gb, or xm4 and xm5, have one shape and are not one code.
+        clash = shared_tokens(shapes, a, b) > shared_tokens(models, a, b)
         fewer, value = np.minimum(sizes.take(left), sizes.take(right)), alike(left, right)
-        return ladder(
+        rungs = (
             shared == fewer,
             (shared > 0) & (value >= 0.6),
             value >= 0.6,
             (shared > 0) | (value >= 0.3),
+            True,
+        )
+        return ladder(
+            *(rung & ~clash for rung in rungs),
             missing=np.isnan(shared),
         )
 
@@ -120,11 +134,12 @@ def code_grader(column: Column) -> Callable[[Rows, Rows], Levels]:
 CODES = Comparison(
     "numbers in the text",
     (
-        Level("none conflicts", 0.75, 0.01, agrees=True),
-        Level("the main ones agree", 0.1, 0.013),
-        Level("similar", 0.05, 7e-3),
-        Level("some agree", 0.05, 0.02),
-        Level("different", 0.05, 0.97),
+        Level("none conflicts", 0.92, 0.01, agrees=True),
+        Level("the main ones agree", 0.03, 0.1),
+        Level("similar", 0.01, 0.15),
+        Level("some agree", 0.035, 0.15),
+        Level("different", 0.01, 0.39),
+        Level("another model or size", 0.001, 0.2),
     ),
     parts=("codes",),
     follows={"text": 0.3, "name": 0.3},
@@ -132,6 +147,8 @@ CODES = Comparison(
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
+    if column.named(TITLE) and column.variety > 0.2 and column.share("[^0-9]{3}") > 0.5:
+        return {"text": 0.87}
     return {"text": 0.3} if column.word_count >= 2 and column.variety > 0.2 else {}
 
 

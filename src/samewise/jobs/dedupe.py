@@ -1,7 +1,6 @@
 """Find the rows of a table that describe the same entity."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -48,7 +47,7 @@ def dedupe(
     threshold: float | None = None,
     resolver: str = "average",
     min_points: int = 3,
-    model: PathLike | None = None,
+    model: Model | PathLike | None = None,
     save_model: PathLike | None = None,
     summary: PathLike | None = None,
     output: PathLike | None = None,
@@ -70,7 +69,7 @@ def dedupe(
         same_columns(same),
         names(block),
         threshold,
-        Path(model) if model else None,
+        model,
         read_aliases(aliases),
         unique_within,
     )

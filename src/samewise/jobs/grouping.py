@@ -39,7 +39,7 @@ def _among_rivals(run: Run, apart: Indices) -> Floats:
 def _entities(run: Run, links: Pairs, resolver: str, min_points: int) -> Rows:
     def judge(pairs: Pairs) -> tuple[Floats, Floats]:
         outcomes = run.comparer(pairs)
-        against = -np.minimum(run.scorer.explain(outcomes), 0).sum(axis=0)
+        against = -run.scorer.explain(outcomes).min(axis=0, initial=0)
         chances = probability(run.scorer.weigh(outcomes))
         return chances, clusters.votes(chances, against)
 

@@ -65,7 +65,9 @@ def _id_column(table: pl.DataFrame, place: int, options: Options) -> str | None:
 
 def _by_content(table: pl.DataFrame, prefix: str) -> Hashes:
     """Hash each row's cells; a repeat of a row also counts how many came before it."""
-    cells = [as_text(column).fill_null("") for column in table] or [pl.Series([""] * len(table))]
+    cells = [as_text(column).alias("").fill_null("") for column in table] or [
+        pl.Series([""] * len(table))
+    ]
     text = prefix + pl.select(pl.concat_str(cells, separator=_BETWEEN_CELLS)).to_series()
     hashes = murmur3(text)
     codes, firsts = factorize(hashes[:, 0])
@@ -79,12 +81,14 @@ def _by_content(table: pl.DataFrame, prefix: str) -> Hashes:
 
 
 def _by_id(table: pl.DataFrame, column: str, name: str, prefix: str) -> Hashes:
-    ids = as_text(table.get_column(column))
+    ids = as_text(table.get_column(column)).alias("")
     cure = f"Name another column with --id, or number the rows with --ignore {column}."
     hashes = murmur3(prefix + ids)
     if len(gaps := np.flatnonzero((ids.str.len_bytes().fill_null(0) == 0).to_numpy())):
         rows = table[gaps]
-        filled = np.any([as_text(c).str.strip_chars().fill_null("") != "" for c in rows], axis=0)
+        filled = np.any(
+            [as_text(c).alias("").str.strip_chars().fill_null("") != "" for c in rows], axis=0
+        )
         if filled.any():
             row = gaps[filled][0] + 1
             raise SamewiseError(f"Row {row} of {name} has no id in {column!r}. {cure}")

@@ -1,14 +1,13 @@
 """Find, for the rows of one table, the rows of another that describe the same entity."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Bools, Floats, Rows
-from samewise.core.model import Cardinality
+from samewise.core.model import Cardinality, Model
 from samewise.core.pairs import Pairs
 from samewise.core.progress import Progress, Watcher
 from samewise.jobs import pipeline
@@ -47,7 +46,7 @@ def link(
     method: str = "em",
     threshold: float | None = None,
     cardinality: str = "auto",
-    model: PathLike | None = None,
+    model: Model | PathLike | None = None,
     save_model: PathLike | None = None,
     summary: PathLike | None = None,
     output: PathLike | None = None,
@@ -69,7 +68,7 @@ def link(
         same_columns(same),
         names(block),
         threshold,
-        Path(model) if model else None,
+        model,
         read_aliases(aliases),
     )
     outputs = Outputs(output, save_model, summary)

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from numbers import Real
 from typing import TypeVar, cast
 
 from samewise.core.errors import SamewiseError
+from samewise.core.model import Model
 from samewise.fields.aliases import alias_table
 from samewise.fields.registry import kind_of
 from samewise.tables import TableLike, read_table
@@ -28,16 +29,18 @@ class Options:
     same: tuple[tuple[str, str], ...] = ()
     block: tuple[str, ...] = ()
     threshold: float | None = None
-    model: Path | None = None
+    model: Model | PathLike | None = None
     aliases: Mapping[str, str] = field(default_factory=dict)
     unique_within: str | None = None
 
     def __post_init__(self) -> None:
         for role in self.fields.values():
             kind_of(role)
-        if self.threshold is not None and not 0 < self.threshold <= 1:
+        if self.threshold is not None and not (
+            isinstance(self.threshold, Real) and 0 < float(self.threshold) <= 1
+        ):
             raise SamewiseError(
-                f"The threshold is a probability, above 0 and at most 1, not {self.threshold}."
+                f"The threshold is a probability, above 0 and at most 1, not {self.threshold!r}."
             )
         if both := set(self.use) & set(self.ignore):
             raise SamewiseError(f"{min(both)!r} is under both --use and --ignore. Keep one.")

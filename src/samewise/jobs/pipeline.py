@@ -101,9 +101,7 @@ def start(
     """The tables, and the saved model if there is one."""
     saved = load_model(options.model, job) if options.model else None
     if saved and saved.aliases and not options.aliases:
-        raise SamewiseError(
-            f"{options.model} was fitted with aliases. Give them again with --aliases."
-        )
+        raise SamewiseError("The model was fitted with aliases. Give them again with --aliases.")
     with progress.stage("read"):
         return load(tables, options), saved
 

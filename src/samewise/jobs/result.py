@@ -81,7 +81,8 @@ class Outputs:
     model: PathLike | None
     summary: PathLike | None
 
-    def check(self, inputs: Sequence[Path], model: Path | None) -> None:
+    def check(self, inputs: Sequence[Path], model: Model | PathLike | None) -> None:
+        model = None if isinstance(model, Model | None) else Path(model)
         taken = list(inputs)
         for path, also in ((self.table, model), (self.summary, model), (self.model, None)):
             if path is not None:

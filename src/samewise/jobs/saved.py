@@ -8,6 +8,7 @@ from samewise.core.model import Model
 from samewise.core.model_file import damaged, read_model
 from samewise.fields.registry import kind_of
 from samewise.fields.source import Source
+from samewise.jobs.options import PathLike
 
 
 def _problem(model: Model) -> str | None:
@@ -35,8 +36,11 @@ def _problem(model: Model) -> str | None:
     return None
 
 
-def load_model(path: Path, job: str, check: Callable[[Model], str | None] = _problem) -> Model:
-    model = read_model(path)
+def load_model(
+    given: Model | PathLike, job: str, check: Callable[[Model], str | None] = _problem
+) -> Model:
+    path = Path("result.model" if isinstance(given, Model) else given)
+    model = given if isinstance(given, Model) else read_model(path)
     if model.job != job:
         raise SamewiseError(
             f"{path} is a model for `{model.job}`. Use it there, or leave out --model."

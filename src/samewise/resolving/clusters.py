@@ -22,12 +22,12 @@ _LENIENCE = 0.8
 
 
 def votes(chances: Floats, against: Floats) -> Floats:
-    """How much each pair's opinion counts, given the bits of evidence `against` it.
+    """How much each pair's opinion counts, given the bits of its worst comparison `against` it.
 
     A pair that is unlikely only for want of evidence says little. One that conflicts says more
     than a link does, so it breaks a chain; and a veto outvotes any number of links.
     """
-    counts = chances + (1 - chances) * np.clip((against - 3) / 6, 0.05, 2)
+    counts = chances + (1 - chances) * np.clip((against - 3) / 2, 0.05, 2)
     return np.where(against > _VETOED, 1e30, counts)
 
 

@@ -82,15 +82,15 @@ def layout_of(weights: Sequence[Weights]) -> Layout:
 def prior_odds(matches: float, shape: Shape, cardinality: Cardinality) -> float:
     """The odds that a pair is a match, before looking, given that neither record is taken."""
     if shape.right is None or cardinality == "many-to-many":
-        return matches / (max(shape.pairs - matches, 0) + 1)
+        return matches / (max(shape.pairs - matches, 0) + 4)
     # "many-to-one" lets many left records share a right one, so it is the left that get taken.
     left = shape.left - matches * cardinality.endswith("one")
     right = shape.right - matches * cardinality.startswith("one")
-    return matches / ((max(left, 0) + 1) * (max(right, 0) + 1))
+    return matches / ((max(left, 0) + 2) * (max(right, 0) + 2))
 
 
 def near_shares(counts: Floats, shape: Shape) -> Floats:
-    return np.minimum(counts / max(shape.pairs, 1), 0.4)
+    return np.minimum(counts / (shape.pairs + 4), 0.4)
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,9 @@ def _name(label: Any) -> str:
 
 
 def _column(values: Any) -> pl.Series:
-    if values.dtype != object and not str(values.dtype).startswith(("period", "interval")):
+    # A categorical is as its categories are: `pandas.cut` makes them intervals.
+    kind = getattr(values.dtype, "categories", values).dtype
+    if values.dtype != object and not str(kind).startswith(("period", "interval")):
         try:
             return pl.Series("", values)
         except (ImportError, TypeError, ValueError, NotImplementedError):

@@ -8,75 +8,111 @@ import numpy as np
 from samewise.comparing.comparer import Slot
 from samewise.core.arrays import Bools
 from samewise.core.pairs import Pairs
+from samewise.fields.cleaned import Cleaned
+from samewise.fields.column import combine
 from samewise.fields.glimpse import header_words
-from samewise.fields.text import CODES
+from samewise.fields.text import CODES, TITLE
 
 # The share of the fullest field that another must reach to be the records' own.
 _WELL_FILLED = 0.7
 _LONGEST_TITLE = 150
-_TITLE = r"\b(?:title|titel|titre|titulo|song|track|product|item)\b"
+_REMARKS = r"\b(?:memo|notes?|comments?|remarks?|description|job|occupation)\b"
 
 
-def _first_well_filled(slots: Sequence[Slot], records: int) -> list[str]:
-    filled = [max(map(slot.field.filled, slot.field.parts)) for slot in slots]
-    least = max([0.3 * records, *(_WELL_FILLED * n for n in filled)])
-    full = [s for s, n in zip(slots, filled, strict=True) if n >= least]
+def _filled(field: Cleaned) -> int:
+    return max(map(field.filled, field.parts))
+
+
+def _distinct(slots: Sequence[Slot]) -> int:
+    """How many different values the field of these comparisons has."""
+    parts = [column.codes + 1 for slot in slots[:1] for column in slot.field.parts.values()]
+    return int(np.count_nonzero(np.bincount(combine(*parts)))) if parts else 0
+
+
+def _own(slots: Sequence[Slot], records: int) -> list[Slot]:
+    """Those of the first well-filled field, and a person's before an organization's."""
+    least = max([0.3 * records, *(_WELL_FILLED * _filled(slot.field) for slot in slots)])
+    full = [slot for slot in slots if _filled(slot.field) >= least]
     full.sort(key=lambda slot: slot.field.kind.name == "organization")
-    return [slot.field.name for slot in full[:1]]
+    return [slot for slot in full if slot.field is full[0].field]
 
 
-def _title(slots: Sequence[Slot]) -> int | None:
-    """The place of the short text that has most different values, if it has many."""
-    variety = {}
-    for place, slot in enumerate(slots):
-        if slot.comparison.name == "text":
-            column = slot.field.parts["value"]
-            short = np.mean(column.values.str.len_chars().to_numpy()) <= _LONGEST_TITLE
-            variety[place] = short * len(column.values) * slot.field.variants / len(column.codes)
-            if variety[place] > 0.1 and re.search(_TITLE, header_words(slot.field.name)):
-                return place
-    # Of two that are about as varied, the earlier column is the likelier title.
-    return next(
-        (p for p, v in variety.items() if v > max(0.15, 0.75 * max(variety.values()))), None
-    )
+def _most_varied(slots: Sequence[Slot], records: int) -> Slot | None:
+    """Of two that are about as varied, the earlier column. None if all have few values."""
+    counts = [_distinct([slot]) for slot in slots]
+    enough = max(0.15 * records, 0.75 * max(counts, default=0))
+    return next((slot for slot, count in zip(slots, counts, strict=True) if count > enough), None)
+
+
+def _title(slots: Sequence[Slot], records: int, named: bool) -> Slot | None:
+    def header(slot: Slot, pattern: str) -> bool:
+        return re.search(pattern, header_words(slot.field.name)) is not None
+
+    texts = [
+        slot
+        for slot in slots
+        if slot.comparison.name == "text"
+        and np.mean(slot.field.parts["value"].values.str.len_chars().to_numpy()) <= _LONGEST_TITLE
+        and not (named and header(slot, _REMARKS))
+    ]
+    return next((slot for slot in texts if header(slot, TITLE)), _most_varied(texts, records))
+
+
+def _subject(
+    slots: Sequence[Slot], name: list[Slot], records: int, pairs: Pairs, agree: Bools
+) -> list[Slot]:
+    """What the records are about: their name, or a thing of which the name is only the maker."""
+    title = _title(slots, records, bool(name))
+    telling = [s for s in slots if s.field.kind.distinctive and not s.comparison.incidental]
+    if not name:
+        firsts = [slot for slot in slots if slot.comparison is slot.field.kind.comparisons[0]]
+        found = title or _most_varied(telling, records) or _most_varied(firsts, records)
+        return [found] if found else []
+    thing = title or _most_varied(telling, records)
+    # An address or a date of birth belongs to whoever has the name.
+    if thing is None or any(slot.field.kind.name != "identifier" for slot in telling):
+        return name
+    if any(len(s.field.parts["owner"].values) for s in slots if "owner" in s.field.parts):
+        # A row for each author of each paper is about the author, unless the papers recur.
+        named = agree[[slot in name for slot in slots]].all(axis=0)
+        both = named & agree[slots.index(thing)]
+        about_things = 2 * np.unique(pairs.take(both)).size > np.unique(pairs.take(named)).size
+    else:
+        about_things = _distinct([thing]) > (1 if title else 3) * _distinct(name)
+    return [thing] if about_things else name
 
 
 def find_anchors(slots: Sequence[Slot], pairs: Pairs, agree: Bools) -> tuple[Bools, Bools]:
-    """The anchors, and the comparisons of the records' own name; `agree` is for candidate `pairs`.
+    """The anchors, and the comparisons that name the records; `agree` is for candidate `pairs`.
 
     A record's own name and date of birth are anchors, and its director's or spouse's are not.
     """
-    records = max((max(map(s.field.filled, s.field.parts)) for s in slots), default=0)
-    names = _first_well_filled([slot for slot in slots if slot.comparison.naming], records)
-    others = [slot for slot in slots if slot.comparison.anchor and not slot.comparison.naming]
-    own = {*names, *_first_well_filled(others, records)}
-    anchor = np.array([s.comparison.anchor and s.field.name in own for s in slots], bool)
-    naming = np.array([s.comparison.naming and s.field.name in own for s in slots], bool)
-    title = _title(slots)
-    if title is not None and not others and len({s.field.name for s in slots}) > 1:
-        # Rows with an artist and a title are about songs if titles recur, and about people if not.
-        named = agree[anchor].any(axis=0)
-        repeated, of = (np.unique(pairs.take(x)).size for x in (named & agree[title], named))
-        among_authors = any(
-            len(s.field.parts["owner"].values) for s in slots if "owner" in s.field.parts
-        )
-        placed = any(s.field.kind.distinctive and not s.comparison.incidental for s in slots)
-        if not names or (repeated > (0.5 if among_authors else 0.2) * of and not placed):
-            anchor = naming = np.arange(len(slots)) == title
-    return anchor, naming
+    records = max((_filled(slot.field) for slot in slots), default=0)
+    naming = _own([slot for slot in slots if slot.comparison.naming], records)
+    others = _own([s for s in slots if s.comparison.anchor and not s.comparison.naming], records)
+    if not others and len({slot.field.name for slot in slots}) > 1:
+        naming = _subject(slots, naming, records, pairs, agree)
+    # A surname names a person, but relatives share it.
+    anchors = [s for s in naming if s.comparison.anchor or not s.comparison.naming] + others
+    return (
+        np.array([slot in anchors for slot in slots], bool),
+        np.array([slot in naming for slot in slots], bool),
+    )
 
 
 def find_marks(slots: Sequence[Slot], naming: Bools) -> Bools:
-    """What sets the members of a family of things apart: the numbers in their name, their year."""
-    named = {
-        slot.field.name: slot.field.kind.name
-        for slot, own in zip(slots, naming, strict=True)
-        if own
+    """What sets a family's members apart: a model number, an edition's year, a branch's address."""
+    named = {s.field.name: s.field.kind.name for s, own in zip(slots, naming, strict=True) if own}
+    telling = {
+        s.field.kind.name for s in slots if s.field.kind.distinctive and not s.comparison.incidental
     }
 
     def marks(slot: Slot) -> bool:
         if slot.field.kind.name == "date":
             return "text" in named.values() and not len(slot.field.parts["day"].values)
+        if slot.field.kind.name == "address":
+            # With nothing else to show that a business moved, another address is another branch.
+            return telling == {"address"} and bool({"text", "organization"} & set(named.values()))
         return slot.comparison is CODES and slot.field.name in named
 
     return np.array([marks(slot) for slot in slots], bool)

@@ -6,7 +6,7 @@ say which class is the matches, so that is said here, by what each class may loo
 
 import numpy as np
 
-from samewise.core.arrays import Bools, Floats
+from samewise.core.arrays import Array, Bools, Floats
 from samewise.core.model import CONTEXTS
 from samewise.scoring.fellegi_sunter import (
     AGREEING,
@@ -24,9 +24,12 @@ from samewise.training.priors import Priors
 # How many pairs' worth of belief a first guess gets.
 _BELIEF, _BELIEF_IN_ANCHORS = 20, 50
 # Relatives agree on a first name or a date of birth this often, as juniors and twins do.
+# Neighbours agree on a title or a business name far less.
 _KINSHIP = 0.02
 # Matches may differ on a mark this often; and no penalty is more than 12 bits.
 _MARK_SLIPS, _HARSHEST = 0.12, 2.0**-12
+# Two sources write their codes differently, and rivals already hold a family apart.
+_MARK_SLIPS_WITH_RIVALS = 0.6
 
 
 def _smoothed(counts: Floats, prior: Floats, belief: Floats | float = _BELIEF) -> Floats:
@@ -54,7 +57,10 @@ def _matches_and_unrelated(
     of_m: Floats, of_u: Floats, rareness: Floats, priors: Priors
 ) -> tuple[Floats, Floats]:
     # A fifth of a pair at every level: none is rarer than the data could show.
-    pooled_u = _smoothed(of_u[:, :AGREEING].sum(axis=1) + 0.2 * (priors.u > 0), priors.u)
+    # A handful of pairs shows nothing of the kind, and leaves it to the first guess.
+    seen = of_u[:, :AGREEING].sum(axis=1)
+    floor = 0.2 - 0.19 * 500 / (500 + seen.sum(axis=1, keepdims=True))
+    pooled_u = _smoothed(seen + floor * (priors.u > 0), priors.u)
     belief = np.where(priors.anchor, _BELIEF_IN_ANCHORS, _BELIEF)[:, None]
     pooled_m = _smoothed(of_m.sum(axis=1), _blend(priors.trust, priors.m, pooled_u), belief)
 
@@ -99,7 +105,10 @@ def _neighbours(counts: Floats, m: Floats, u: Floats, priors: Priors) -> Floats:
     chances = _smoothed(counts, _blend(priors.shared, m, u))
     home = priors.shared >= 0.5
     chances[home] = _sharing(chances, m, u, (priors.shared**2 / 2, 1), priors)[home]
-    chances[priors.anchor] = _blend(_KINSHIP, priors.m[:, None], u)[priors.anchor]
+    kinship = np.where(priors.graded, _KINSHIP / 10, _KINSHIP)
+    chances[priors.anchor] = _blend(kinship, np.broadcast_to(priors.m[:, None], u.shape), u)[
+        priors.anchor
+    ]
     return chances
 
 
@@ -119,6 +128,15 @@ def _lookalikes(counts: Floats, m: Floats, u: Floats, priors: Priors) -> Floats:
     return chances
 
 
+def _from_here_down(values: Array) -> Floats:
+    return np.cumsum(values[:, ::-1], axis=1)[:, ::-1]
+
+
+def _slips(priors: Priors) -> Bools:
+    """The levels below the last that a kind expects to be good evidence."""
+    return _from_here_down(priors.m > 8 * priors.u) == 0
+
+
 def maximise(counts: Floats, rareness: Floats, priors: Priors) -> Floats:
     """The chances that best explain `counts`.
 
@@ -127,6 +145,9 @@ def maximise(counts: Floats, rareness: Floats, priors: Priors) -> Floats:
     """
     counts = counts * (priors.u > 0)[:, None, :, None]
     scale = np.where(priors.layout.by_value, rareness, 1)
+    # A pair must not vouch for itself: the first few that differ on an anchor teach nothing.
+    slipped = _slips(priors) & (priors.anchor | priors.marks)[:, None]
+    counts[..., M] = (counts[..., M] - 2 * slipped[:, None]).clip(0)
     m, u = _matches_and_unrelated(counts[..., M], counts[..., U], scale, priors)
     neighbours = _neighbours(counts[..., NEIGHBOUR], m, u, priors)
     lookalikes = _lookalikes(counts[..., LOOKALIKE], m, u, priors)
@@ -134,21 +155,24 @@ def maximise(counts: Floats, rareness: Floats, priors: Priors) -> Floats:
     return np.stack([m, neighbours, lookalikes * scale, u * scale], axis=-1).clip(VETO)
 
 
-def restrain(penalties: Floats, counts: Floats, priors: Priors, held: Bools) -> Floats:
+def restrain(
+    penalties: Floats, counts: Floats, priors: Priors, rivalled: bool, easing: float
+) -> Floats:
     """Factors on `m` that keep the matches that disagree on an anchor within an allowance.
 
     If households or branches flood the match class, disagreeing thus becomes dearer, not cheaper.
+    A penalty that is not needed shrinks by `easing`.
     """
 
-    def from_here_down(values: Floats) -> Floats:
-        return np.cumsum(values[:, ::-1], axis=1)[:, ::-1]
-
-    slips = held[:, None] & (from_here_down(1.0 * (priors.m > 8 * priors.u)) == 0)
+    slips = _slips(priors) & (priors.anchor | priors.marks)[:, None]
     # With a second anchor to hold a match, the first may fail more often.
-    allowed = 0.1 * min(priors.anchor.sum(), 2) ** 2 + 1.5 * from_here_down(priors.m)
-    allowed[~priors.anchor] = _MARK_SLIPS
-    seen = from_here_down(counts[..., M].sum(axis=1) * (priors.u > 0))
+    allowed = 0.1 * min(priors.anchor.sum(), 2) ** 2 + 1.5 * _from_here_down(priors.m)
+    allowed[~priors.anchor] = _MARK_SLIPS_WITH_RIVALS if rivalled else _MARK_SLIPS
+    # However differently they write, they do not name another model.
+    clashing = priors.marks[:, None] & (np.arange(LEVELS) == priors.sizes[:, None] - 1)
+    allowed[clashing] = _MARK_SLIPS / (1 + rivalled)
+    seen = _from_here_down(counts[..., M].sum(axis=1) * (priors.u > 0))
     excess = np.where(slips, seen / (allowed * seen[:, :1] + 3), 0)
-    return np.minimum(penalties / np.maximum.accumulate(excess, axis=1).clip(0.7, 4), 1).clip(
-        _HARSHEST
-    )
+    return np.minimum(
+        penalties / np.maximum.accumulate(excess, axis=1).clip(1 - easing, 4), 1
+    ).clip(_HARSHEST)

@@ -127,18 +127,20 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
     seen = _count(patterns.cells, shares)[0][..., U]
     # One field alone cannot show which of its agreements are matches. Fitting would only drift.
     assumed = priors.single and unrivalled
-    matches = min(shape.left, shape.right or shape.left) / 4
+    fewer = min(shape.left, shape.right or shape.left)
+    matches = fewer / 4
     if assumed:
         matches, priors = assume(seen, priors)
     counts = first_guess(seen, priors, matches if assumed else 2 * shape.records)
     rareness, penalties = np.ones_like(seen), np.ones_like(priors.m)
     # Where records have one partner, their rivals account for lookalikes and for families.
     kinds = priors.near_misses & (not assumed) & [True, unrivalled or priors.identifying.any()]
-    held, near_misses = priors.anchor | (priors.marks & unrivalled), matches * kinds
+    near_misses = (matches + 1) * kinds
 
     iterations, converged = 0, False
     while not converged and iterations < MOST_ITERATIONS:
-        penalties = restrain(penalties, counts, priors, held)
+        # Penalties stop easing after a while, or a few pairs could go in and out for ever.
+        penalties = restrain(penalties, counts, priors, not unrivalled, 0.3 * (iterations < 30))
         chances = maximise(counts, rareness, priors)
         chances[..., M] = (chances[..., M] * penalties[:, None]).clip(VETO)
         boost, before = _boost(matches, sample), shares[M]
@@ -151,7 +153,8 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
         iterations += 1
         counts, rareness = _count(patterns.cells, shares)
         matches = float(shares[M].sum()) + 0.1
-        near_misses = (shares[NEIGHBOUR:U].sum(axis=1) + 0.1) * kinds
+        # Some relatives and namesakes are always expected, whether or not any has turned up.
+        near_misses = (shares[NEIGHBOUR:U].sum(axis=1) + 1 + fewer / 100) * kinds
         converged = bool(np.abs(shares[M] - before).sum() < _SETTLED * matches + 0.02)
     return Estimate(
         chances, matches, near_misses, weights, probabilities, converged, iterations, boost

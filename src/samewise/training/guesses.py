@@ -17,14 +17,17 @@ def _by_chance(seen: Floats, priors: Priors) -> Floats:
 
 
 def assume(seen: Floats, priors: Priors) -> tuple[float, Priors]:
-    """How many matches there are, if they reach the first comparison's best levels as expected."""
-    best = np.logical_and.accumulate(priors.u[0] <= 1.5e-4) | (np.arange(LEVELS) == 0)
-    beyond_chance = (seen - _by_chance(seen, priors))[0].sum(axis=0)
+    """How many matches there are, if they reach the main comparison's best levels as expected."""
+    row = int(priors.naming.argmax())
+    best = np.logical_and.accumulate(priors.u[row] <= 1.5e-4) & priors.graded[row] | (
+        np.arange(LEVELS) == 0
+    )
+    beyond_chance = (seen - _by_chance(seen, priors))[row].sum(axis=0)
     # Among the very best levels, the matches are wherever the pairs are.
     m, top = priors.m.copy(), best & (np.arange(LEVELS) < 3)
-    where = (beyond_chance + m[0])[top]
-    m[0, top] = m[0, top].sum() * where / where.sum()
-    return float(max(beyond_chance[best].sum(), 0.1) / m[0, best].sum()), replace(priors, m=m)
+    where = (beyond_chance + m[row])[top]
+    m[row, top] = m[row, top].sum() * where / where.sum()
+    return float(max(beyond_chance[best].sum(), 0.1) / m[row, best].sum()), replace(priors, m=m)
 
 
 def first_guess(seen: Floats, priors: Priors, most: float) -> Floats:

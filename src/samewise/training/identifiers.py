@@ -31,10 +31,11 @@ def settle_by_identifiers(
         levels = sample.outcomes[row, : sample.pairs.size] // RARITIES
         worst = len(slot.comparison.levels) - 1
         equal = make_blocks([keys[slot.field.name]], sample.shape, thin=False).count
-        if equal < _ENOUGH_PAIRS:
-            # With too few pairs to judge by, one that an authority issued is taken at its word.
-            unique = re.search(rf"\b(?:{ISSUED})\b", header_words(slot.field.name)) is not None
-        elif unique := (probabilities[levels == 0] >= 0.5).sum() >= (1 - _AT_ODDS) * equal:
+        # With too few pairs to judge by, one that an authority issued is taken at its word.
+        unique = re.search(rf"\b(?:{ISSUED})\b", header_words(slot.field.name)) is not None
+        if equal >= _ENOUGH_PAIRS:
+            unique = (probabilities[levels == 0] >= 0.5).sum() >= (1 - _AT_ODDS) * equal
+        if unique:
             chances[row, :, 0, M + 1 :] *= _DECISIVE
         among_matches = levels[(probabilities > 0.9) & (levels != MISSING)]
         if unique and (equal < _ENOUGH_PAIRS or np.mean(among_matches == worst) <= _AT_ODDS):

@@ -15,6 +15,8 @@ from samewise.training.anchors import find_anchors, find_marks
 from samewise.training.dependence import find_parents
 from samewise.training.sampling import Sample
 
+_COUNTED = ("identifier", "email", "phone")
+
 
 @dataclass(frozen=True)
 class Priors:
@@ -36,7 +38,7 @@ class Priors:
     naming: Bools
     identifying: Bools
     sizes: Rows
-    # Whether there is only one thing to compare.
+    # Whether there is only one thing to compare, and what follows from it.
     single: bool
 
     @property
@@ -57,6 +59,10 @@ def expect(slots: Sequence[Slot], sample: Sample, probes: Mapping[str, Outcomes]
         for place, level in enumerate(comparison.levels):
             m[row, place], u[row, place] = level.m, level.u
             says[row, place] = CONTEXTS.index(level.says)
+        if comparison.name in ("category", "city", "region"):
+            # Values that hardly repeat are no labels from a short list.
+            column = slots[row].field.parts["value"]
+            u[row, :1] *= 0.02 if 2 * len(column.values) > (column.codes >= 0).sum() else 1
         if comparison.wordy:
             values = slots[row].field.parts[comparison.parts[0]].values
             spaces = values.head(2000).str.count_matches(" ").to_numpy().mean()
@@ -70,6 +76,14 @@ def expect(slots: Sequence[Slot], sample: Sample, probes: Mapping[str, Outcomes]
     anchor, naming = find_anchors(slots, sample.pairs, candidates == AGREEING)
     follows = find_parents(slots, anchor, random, {name: said(o) for name, o in probes.items()})
 
+    for row in np.flatnonzero(naming):
+        if comparisons[row].incidental:
+            m[row, len(comparisons[row].levels) - 1] *= 0.05
+        if slots[row].field.kind.name in _COUNTED:
+            # Codes are handed out in order, so with no name to go by, one digit makes another.
+            m[row, 1:] *= 0.02
+            u[row, 1 : len(comparisons[row].levels) - 1] = 0.01
+
     def each(quality: Callable[[Comparison], object]) -> Array:
         return np.array([quality(comparison) for comparison in comparisons], float)
 
@@ -78,11 +92,13 @@ def expect(slots: Sequence[Slot], sample: Sample, probes: Mapping[str, Outcomes]
     # The more columns of no known meaning there are, the less any one is likely to identify.
     incidental = each(lambda c: c.incidental) > 0
     identifying = np.array([slot.field.kind.distinctive for slot in slots], bool) & ~incidental
+    identifying &= ~naming
     # Namesakes keep different company.
     if not identifying.any() and not (naming & (each(lambda c: c.graded) > 0)).any():
         identifying = each(lambda c: c.name == "list") > 0
     # Branches share a head office's telephone, but not its door.
     places = identifying & (shared > 0.5)
+    one_field = len({slot.field.name for slot in slots}) == 1
     return Priors(
         Layout(says, tuple(tuple(np.flatnonzero(row).tolist()) for row in follows)),
         m=m / m.sum(axis=1, keepdims=True),
@@ -96,6 +112,7 @@ def expect(slots: Sequence[Slot], sample: Sample, probes: Mapping[str, Outcomes]
         graded=each(lambda c: c.graded) > 0,
         naming=naming,
         identifying=places | (identifying & anchor) if places.any() else identifying,
-        single=len({s.field.name for s in slots}) == 1 and naming.sum() < 2,
+        single=naming.sum() < 2
+        and (one_field or bool((naming | follows[:, naming].any(axis=1)).all() and naming.any())),
         sizes=each(lambda c: len(c.levels)).astype(np.int64),
     )

@@ -58,7 +58,7 @@ def link_panel(
     settings = settle(method, min_score, weights, threshold, nicknames, model)
     outputs = Outputs(output, save_model, summary)
     read = [one for one in (panel, labels, nicknames) if isinstance(one, str | Path)]
-    outputs.check(paths_among(read), Path(model) if isinstance(model, str | Path) else None)
+    outputs.check(paths_among(read), model)
     clock = Progress(progress) if progress else Progress()
 
     data = study(panel, settings, clock, id, columns, ignore, follow_mergers)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
-from pathlib import Path
 from typing import TypeAlias, get_args
 
 import polars as pl
@@ -100,7 +99,7 @@ def settle(
     model: Model | PathLike | None = None,
 ) -> Settings:
     Options(threshold=threshold)
-    saved = model if isinstance(model, Model | None) else load_model(Path(model), "panel", _problem)
+    saved = None if model is None else load_model(model, "panel", _problem)
     if saved and (problem := _problem(saved)):
         raise SamewiseError(f"This model cannot link a panel: {problem}. Use `fit_panel`.")
     usual: Method = saved.method if saved else "weighted"
