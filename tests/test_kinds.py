@@ -58,7 +58,7 @@ def levels(role, *values):
             "address",
             "12 Oak St Apt 4",
             "12 Oak St Apt 7",
-            ["same number, similar street or other unit"],
+            ["another unit"],
         ),
         ("address", "5 Fifth Avenue", "5 5th Ave", ["same"]),
         ("address", "5 W 110th St", "5 W 111th St", ["same number"]),

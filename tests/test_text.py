@@ -111,7 +111,7 @@ FIRMS = pl.DataFrame(
             "International Business Machines",
             "I.B.M. Corp",
             "Big Blue",
-            "Big Bluebird Ltd",
+            "Tours by Big Bluebird Travel",
             "Acme Inc",
             "Globex",
         ],

@@ -49,7 +49,10 @@ def add_kind(
 
     levels = (
         Level("same", 0.75, 1e-6, agrees=True),
-        *(Level(f"similarity from {cut}", 0.2 / len(cuts), 1e-5) for cut in cuts),
+        *(
+            Level(f"similarity from {cut}", 0.2 / len(cuts), 1e-5, agrees=cut == cuts[0])
+            for cut in cuts
+        ),
         Level("different", 0.05, 1),
     )
     return register_kind(

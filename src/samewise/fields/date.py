@@ -10,7 +10,10 @@ from samewise.fields import calendar
 from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import Compare, Comparison, Key, Kind, Level, Parts, ladder, whole
 
-BIRTH = r"\w*birth\w*|born|dob|yob|bday|bdate|geb\w*|naissance|nacimiento|nascita|nascimento|rozhd\w*|出生\w*|生日"
+BIRTH = (
+    r"\w*birth\w*|born|dob|yob|bday|bdate|geb\w*|naissance|nacimiento|nascita|nascimento|"
+    r"rozhd\w*|出生\w*|生日"
+)
 WHEN = r"\w*date|datum|fecha|data|day|time\w*|dt|at|on"
 _PIECES = {
     "year": (r"\w*year|yr|yyyy|yy|yob|jahr|annee|ano", r"^\W*(?:1\d|20)\d\d\D{0,3}$"),

@@ -74,7 +74,7 @@ def _subject(
         return name
     if any(len(s.field.parts["owner"].values) for s in slots if "owner" in s.field.parts):
         # A row for each author of each paper is about the author, unless the papers recur.
-        named = agree[[slot in name for slot in slots]].all(axis=0)
+        named = np.logical_and.reduce(agree[[slot in name for slot in slots]])
         both = named & agree[slots.index(thing)]
         about_things = 2 * np.unique(pairs.take(both)).size > np.unique(pairs.take(named)).size
     else:

@@ -76,7 +76,7 @@ def expect(slots: Sequence[Slot], sample: Sample, probes: Mapping[str, Outcomes]
     anchor, naming = find_anchors(slots, sample.pairs, candidates == AGREEING)
     follows = find_parents(slots, anchor, random, {name: said(o) for name, o in probes.items()})
 
-    for row in np.flatnonzero(naming):
+    for row in np.flatnonzero(naming).tolist():
         if comparisons[row].incidental:
             m[row, len(comparisons[row].levels) - 1] *= 0.05
         if slots[row].field.kind.name in _COUNTED:
