@@ -34,7 +34,7 @@ _MARK_SLIPS_WITH_RIVALS = 0.6
 
 def _smoothed(counts: Floats, prior: Floats, belief: Floats | float = _BELIEF) -> Floats:
     total = counts + belief * prior
-    return total / total.sum(axis=-1, keepdims=True)
+    return total / total.sum(axis=-1, keepdims=True).clip(VETO)
 
 
 def _blend(share: Floats | float, one: Floats, other: Floats) -> Floats:
