@@ -156,3 +156,8 @@ def test_a_model_in_memory_and_awkward_columns(people):
     first = sw.dedupe(table)
     assert sw.dedupe(table, model=first.model).table.equals(first.table)
     assert sw.dedupe(table.to_pandas().assign(band=pd.cut(range(200), 3))).table.height == 200
+
+
+def test_with_no_name_one_email_is_one_person_in_any_city(people):
+    table = people[0].select("id", "email", "city").drop_nulls("email")
+    assert sw.dedupe(table).summary["entities"] == table["email"].n_unique()

@@ -77,6 +77,9 @@ def _matches_and_unrelated(
         for context in range(len(CONTEXTS) if child[row] else 1):
             m[row, context, :size] = _in_order(m[row, context, :size], u[row, context, :size])
     m = np.where(priors.m[:, None] > 0, m, 0)
+    # A code that names the records is not shared by chance, even by those who differ elsewhere.
+    unique = (priors.naming & (priors.u[:, 0] <= 1e-6))[:, None] & priors.layout.agrees
+    u = np.where(unique[:, None], np.minimum(u, priors.u[:, None]), u)
     # Plain disagreement is never evidence for a match.
     u = np.maximum(u, m * (np.arange(LEVELS) == priors.sizes[:, None, None] - 1))
     # Nor does a lesser level outweigh full agreement, unless the data plainly shows it: the two
