@@ -160,4 +160,5 @@ def test_a_model_in_memory_and_awkward_columns(people):
 
 def test_with_no_name_one_email_is_one_person_in_any_city(people):
     table = people[0].select("id", "email", "city").drop_nulls("email")
-    assert sw.dedupe(table).summary["entities"] == table["email"].n_unique()
+    result = sw.dedupe(table).table
+    assert result.n_unique(["email", "entity_id"]) == table["email"].n_unique()

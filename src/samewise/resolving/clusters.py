@@ -81,8 +81,10 @@ def average_linkage(records: int, links: Pairs, judge: Judge, least: float) -> R
     component too, so a chain is broken even where blocking never compared its ends.
     """
     components = connected_components(records, links)
-    # A component of two is one link, with nothing to weigh against it.
-    settled = np.bincount(components)[components] <= 2
+    # Where every pair of a component is a link, there is nothing to weigh against it.
+    sizes = np.bincount(components, minlength=records)
+    linked = np.bincount(components[links.left], minlength=records)
+    settled = (2 * linked == sizes * (sizes - 1))[components]
     clusters = np.where(settled, components, np.arange(records))
     links = links.take(~settled[links.left])
     while links.size:
