@@ -65,8 +65,11 @@ def _subject(
     title = _title(slots, records, bool(name))
     telling = [s for s in slots if s.field.kind.distinctive and not s.comparison.incidental]
     if not name:
-        firsts = [slot for slot in slots if slot.comparison is slot.field.kind.comparisons[0]]
-        found = title or _most_varied(telling, records) or _most_varied(firsts, records)
+        # A list says what a thing goes with, not what it is.
+        rest = [s for s in slots if s.comparison is s.field.kind.comparisons[0]]
+        rest = [slot for slot in rest if slot.field.kind.name != "list"]
+        found = title or _most_varied(telling, records) or _title(slots, 0, False)
+        found = found or _most_varied(rest, records)
         return [found] if found else []
     thing = title or _most_varied(telling, records)
     # An address or a date of birth belongs to whoever has the name.
