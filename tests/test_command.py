@@ -65,7 +65,7 @@ def test_the_number_of_threads_changes_nothing(command, tmp_path):
         ("dedupe people.csv --field city", "COLUMN=KIND"),
         ("dedupe people.csv --block last_name+postcod", "'postcod'"),
         ("dedupe people.csv --threshold 80", "probability"),
-        ("dedupe people.csv --method guess", "one of em"),
+        ("dedupe people.csv --method guess", "one of auto, em"),
         ("dedupe people.csv --model people.csv", "not valid JSON"),
         ("dedupe people.csv --summary nowhere/summary.json", "nowhere"),
         ("dedupe people.csv --summary out.csv", "two outputs"),

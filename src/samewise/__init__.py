@@ -7,11 +7,14 @@ from samewise.core.errors import SamewiseError
 
 if TYPE_CHECKING:
     from samewise import distances
+    from samewise.blocking.predicates import add_predicate
     from samewise.core.model import Model
     from samewise.fields.custom import add_kind
     from samewise.fields.kind import Comparison, Key, Kind, Level
     from samewise.fields.registry import register_kind
     from samewise.jobs.dedupe import dedupe
+    from samewise.jobs.guided.learner import ActiveLearner, Question
+    from samewise.jobs.guided.train import train
     from samewise.jobs.link import link
     from samewise.jobs.match_weights import match_weights
     from samewise.jobs.panel.inspecting import compare_panel, fit_panel, predict_panel
@@ -21,15 +24,18 @@ if TYPE_CHECKING:
     from samewise.jobs.result import ConvergenceWarning, Result
 
 __all__ = [
+    "ActiveLearner",
     "Comparison",
     "ConvergenceWarning",
     "Key",
     "Kind",
     "Level",
     "Model",
+    "Question",
     "Result",
     "SamewiseError",
     "add_kind",
+    "add_predicate",
     "compare_panel",
     "dedupe",
     "distances",
@@ -40,16 +46,20 @@ __all__ = [
     "predict_panel",
     "profile",
     "register_kind",
+    "train",
     "tune",
 ]
 
 # Imported on first use, so that `samewise --help` does not wait for Numba and Polars.
 _HOMES = {
+    "blocking.predicates": ("add_predicate",),
     "core.model": ("Model",),
     "fields.custom": ("add_kind",),
     "fields.kind": ("Comparison", "Key", "Kind", "Level"),
     "fields.registry": ("register_kind",),
     "jobs.dedupe": ("dedupe",),
+    "jobs.guided.learner": ("ActiveLearner", "Question"),
+    "jobs.guided.train": ("train",),
     "jobs.link": ("link",),
     "jobs.match_weights": ("match_weights",),
     "jobs.panel.inspecting": ("compare_panel", "fit_panel", "predict_panel"),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from samewise.blocking.predicates import predicate_call
 from samewise.blocking.search import canopies, minhash, top_k
 from samewise.core.errors import SamewiseError, unknown_column
 from samewise.core.model import Field, Rule
@@ -59,6 +60,8 @@ def _split(term: str, columns: Collection[str]) -> tuple[str, slice]:
 
 
 def columns_in(term: str, columns: Collection[str]) -> list[str]:
+    if term not in columns and (call := predicate_call(term)):
+        return [call[1]]
     similar = similarity_rule(term)
     return similar.columns if similar else [_split(term, columns)[0]]
 
@@ -76,15 +79,21 @@ def parse_rule(text: str, columns: Collection[str]) -> Rule:
     return tuple(terms)
 
 
-def _find(
-    name: str, sources: Sequence[Source], fields: Sequence[Field], same: Same
-) -> tuple[str, list[Column]]:
-    """The column's role, and in each table the column or its partner."""
+def partners_of(name: str, fields: Sequence[Field], same: Same) -> tuple[str, list[str]]:
+    """A column's role, and its name followed by those of the columns paired with it."""
     role, partners = "category", [name, *(other for pair in same if name in pair for other in pair)]
     for field in reversed(fields):
         variants = () if field.joined else field.left + field.right
         for role in [r for v in variants for r, column in v.items() if column == name][:1]:
             partners += [variant.get(role, name) for variant in variants]
+    return role, partners
+
+
+def _find(
+    name: str, sources: Sequence[Source], fields: Sequence[Field], same: Same
+) -> tuple[str, list[Column]]:
+    """The column's role, and in each table the column or its partner."""
+    role, partners = partners_of(name, fields, same)
     found = [next((s.columns[p] for p in partners if p in s.columns), None) for s in sources]
     if sources[-1].right and any(column is None for column in found):
         raise SamewiseError(
@@ -101,7 +110,10 @@ def term_column(
     if similar := similarity_rule(term):
         columns = [stack(_find(name, sources, fields, same)[1]) for name in similar.columns]
         return joined(columns, len(columns[0].codes)).map(plain)
-    name, part = _split(term, {name for source in sources for name in source.columns})
+    known = {name for source in sources for name in source.columns}
+    if term not in known and (call := predicate_call(term)):
+        return stack([column.map(plain) for column in _find(call[1], sources, fields, same)[1]])
+    name, part = _split(term, known)
     role, columns = _find(name, sources, fields, same)
 
     def cleaned(values: pl.Series) -> pl.Series:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
+from math import prod
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from samewise.kernels.ranges import Runs, runs
 # In a block that would give each record more partners than this, each gets only a few: enough
 # to connect an entity with thousands of records, and never quadratic.
 _CROWDED, _FEW = 150, 4
-_MOST_VARIANTS = 12
+MOST_VARIANTS = 12
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class KeyCodes:
     codes: Indices
     field: str
     survives: float = 1.0
+    # Whether the rows are instead a list of keys, such as the record's words.
+    listed: bool = False
 
     def take(self, rows: Rows) -> "KeyCodes":
         return replace(self, codes=self.codes.take(rows, axis=1))
@@ -69,11 +72,16 @@ class Blocks:
         return ordered(one, other)
 
 
+def fits(keys: Sequence[KeyCodes]) -> bool:
+    """Whether a rule's blocks can hold every combination of its listed keys."""
+    return not any(key.listed for key in keys) or prod(len(k.codes) for k in keys) <= MOST_VARIANTS
+
+
 def _sorted_entries(keys: Sequence[KeyCodes], bits: int) -> Hashes:
     """A word for each record under each of its key values: the value's hash above the record."""
     variants = {(key.field, len(key.codes)): range(len(key.codes)) for key in keys}
     entries = []
-    for choice in islice(product(*variants.values()), _MOST_VARIANTS):
+    for choice in islice(product(*variants.values()), MOST_VARIANTS):
         chosen = dict(zip(variants, choice, strict=True))
         entries.append(
             keyed_rows(

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from samewise.blocking.custom import similarity_rule
-from samewise.blocking.keys import KeyCodes, Keys, make_blocks
+from samewise.blocking.keys import KeyCodes, Keys, fits, make_blocks
 from samewise.blocking.passes import Everything, unite
+from samewise.blocking.predicates import predicate_call, predicate_key
 from samewise.blocking.search import listed, top_k
 from samewise.core.arrays import Rows
+from samewise.core.errors import SamewiseError
 from samewise.core.model import Blocking, Rule
 from samewise.core.pairs import Pairs
 from samewise.core.protocols import Blocker
 from samewise.core.threads import in_parallel
+from samewise.fields.column import Column
 from samewise.fields.records import Records
 
 # Up to this many pairs, comparing them all is as quick as choosing among them.
@@ -38,6 +41,11 @@ def automatic(blocking: Blocking, keys: Keys, records: Records, rows: Rows) -> l
     return unite(rules, [listed(found, shape)], shape)
 
 
+def _key(term: str, column: Column) -> KeyCodes:
+    call = predicate_call(term)
+    return predicate_key(call[0], column, term) if call else KeyCodes(column.codes[None], term)
+
+
 def by_user(rules: Sequence[Rule], records: Records, rows: Rows) -> list[Blocker]:
     """Blockers for a user's rules over some `rows`, to which the pairs refer."""
     shape, exact = records.shape.of(rows), []
@@ -47,6 +55,11 @@ def by_user(rules: Sequence[Rule], records: Records, rows: Rows) -> list[Blocker
         if similar := similarity_rule(rule[0]):
             found += similar.search(columns[rule[0]], shape, *similar.settings)
         else:
-            keys = [KeyCodes(column.codes[None], term) for term, column in columns.items()]
+            keys = [_key(term, column) for term, column in columns.items()]
+            if not fits(keys):
+                raise SamewiseError(
+                    f"The blocking rule {'+'.join(rule)!r} has two predicates that give each row "
+                    "many keys. Keep one, or give each its own --block."
+                )
             exact.append(make_blocks(keys, shape, thin=False))
     return unite(exact, [listed(found, shape)], shape)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 import samewise
-from samewise.cli import display, panel
+from samewise.cli import display, learning, panel
 from samewise.cli import options as o
 
 app = Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
@@ -46,7 +46,12 @@ def dedupe(
     ignore: o.Ignore = None,
     same: o.Same = None,
     block: o.Block = None,
-    method: o.Method = "em",
+    method: o.Method = "auto",
+    labels: o.Labels = None,
+    train_on: o.TrainOn = None,
+    rule: o.Rule = None,
+    veto: o.Veto = None,
+    feature: o.Feature = None,
     threshold: o.Threshold = None,
     unique_within: o.UniqueWithin = None,
     resolver: o.Resolver = "average",
@@ -66,6 +71,11 @@ def dedupe(
             aliases=aliases,
             edges=edges,
             method=method,
+            labels=labels,
+            train_on=train_on,
+            rule=rule,
+            veto=veto,
+            feature=feature,
             threshold=threshold,
             unique_within=unique_within,
             resolver=resolver,
@@ -95,7 +105,12 @@ def link(
     ignore: o.Ignore = None,
     same: o.Same = None,
     block: o.Block = None,
-    method: o.Method = "em",
+    method: o.Method = "auto",
+    labels: o.Labels = None,
+    train_on: o.TrainOn = None,
+    rule: o.Rule = None,
+    veto: o.Veto = None,
+    feature: o.Feature = None,
     threshold: o.Threshold = None,
     cardinality: o.Cardinality = "auto",
     quiet: o.Quiet = False,
@@ -114,6 +129,11 @@ def link(
             aliases=aliases,
             edges=edges,
             method=method,
+            labels=labels,
+            train_on=train_on,
+            rule=rule,
+            veto=veto,
+            feature=feature,
             threshold=threshold,
             cardinality=cardinality,
             model=model,
@@ -125,6 +145,10 @@ def link(
     display.show_result(result, output, quiet)
 
 
+app.command(epilog="Example: `samewise label people.csv --labels labels.csv`")(learning.label)
+app.command(
+    epilog="Example: `samewise train a.csv b.csv --labels matches.csv --save-model m.json`"
+)(learning.train)
 app.command(epilog="Example: `samewise panel board_members.csv -o linked.csv`")(panel.panel)
 app.command(epilog="Example: `samewise tune board_members.csv --truth truth.csv`")(panel.tune)
 

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from shutil import get_terminal_size
 from textwrap import fill
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _MOST_ITEMS = 16
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A cell or header cannot steer the terminal."""
     return "".join(char if char.isprintable() else " " for char in text)
 
@@ -65,11 +65,11 @@ def line(label: str, items: Iterable[str]) -> None:
     if len(items) > _MOST_ITEMS:
         items[_MOST_ITEMS:] = [f"and {len(items) - _MOST_ITEMS} more"]
     if items:
-        text = f"{label:<10}{_printable('; '.join(items))}"
+        text = f"{label:<10}{printable('; '.join(items))}"
         remark(fill(text, get_terminal_size((100, 24)).columns, subsequent_indent=" " * 10))
 
 
-def _show_decisions(result: Result, output: Path | None) -> None:
+def show_decisions(result: Result, output: Path | None) -> None:
     summary = result.summary
     line("Fields", (f"{', '.join(f['columns'])} ({f['kind']})" for f in summary["fields"].values()))
     by_reason = defaultdict(list)
@@ -79,16 +79,29 @@ def _show_decisions(result: Result, output: Path | None) -> None:
         "Left out",
         (f"{', '.join(c[:8])}{', ...' * (len(c) > 8)} ({why})" for why, c in by_reason.items()),
     )
-    line("Blocking", [f"{summary['candidate_pairs']:,} pairs compared", *summary["blocking"]])
-    fitting = "converged" if summary["converged"] else "NOT converged"
+    learned = {
+        one["rule"]: f" (recall {one['recall']:.1%}, {one['pairs']:,} pairs)"
+        for one in summary.get("blocking_rules", ())
+    }
+    rules = (rule + learned.get(rule, "") for rule in summary["blocking"])
+    line("Blocking", [f"{summary['candidate_pairs']:,} pairs compared", *rules])
     line(
-        "Model",
-        [
-            f"{fitting} after {summary['iterations']} iterations",
-            f"threshold {summary['threshold']}",
-            *filter(None, [summary.get("cardinality")]),
-        ],
+        "Labels",
+        (f"{count:,} {name}" for name, count in summary.get("labels", {}).items() if count),
     )
+    line(
+        "Tried", (f"{v['recipe']} (F1 {v['f1']:.3f})" for v in summary.get("cross_validation", ()))
+    )
+    line("Rules", summary.get("rules", ()))
+    line("Vetoes", summary.get("vetoes", ()))
+    fitting = "converged" if summary["converged"] else "NOT converged"
+    fitted = [
+        f"{fitting} after {summary['iterations']} iterations",
+        f"threshold {summary['threshold']}",
+    ]
+    scorer = summary.get("scorer") or summary.get("method")
+    how = [scorer if scorer != "em" or "labels" in summary else None, *fitted * (scorer != "rules")]
+    line("Model", filter(None, [*how, summary.get("cardinality")]))
     for note in summary.get("notes", ()):
         line("Note", [note])
     counted = "links" if "links" in summary else "entities"
@@ -103,10 +116,10 @@ def show_table(table: pl.DataFrame) -> None:
 
     shown = Table(box=None, pad_edge=False)
     for name, kind in table.schema.items():
-        shown.add_column(Text(_printable(name)), justify="right" if kind.is_numeric() else "left")
+        shown.add_column(Text(printable(name)), justify="right" if kind.is_numeric() else "left")
     for row in table.rows():
         cells = (f"{c:,}" if isinstance(c, int) else "" if c is None else str(c) for c in row)
-        shown.add_row(*(Text(_printable(cell)) for cell in cells))
+        shown.add_row(*(Text(printable(cell)) for cell in cells))
     Console(width=None if sys.stdout.isatty() else 200).print(shown)
 
 
@@ -120,7 +133,19 @@ def show_result(result: Result, output: Path | None, quiet: bool) -> None:
             sys.stdout.buffer.write(text.encode())
         sys.stdout.flush()
     if not quiet:
-        _show_decisions(result, output)
+        show_decisions(result, output)
+
+
+def show_training(summary: dict[str, Any]) -> None:
+    import polars as pl
+
+    tried = pl.DataFrame(summary["cross_validation"])
+    chosen = pl.when(pl.col("recipe") == summary["scorer"]).then(pl.lit("*")).alias("chosen")
+    show_table(tried.with_columns(chosen))
+    if shares := [row for row in summary.get("importance", {}).items() if row[1] >= 0.001]:
+        print()
+        show_table(pl.DataFrame(shares, ["feature", "importance"], orient="row"))
+    print(flush=True)
 
 
 def show_profile(profile: Profile) -> None:
@@ -143,6 +168,6 @@ def show_demo(result: Result, accuracy: Accuracy, output: Path | None) -> None:
     names = "first_name", "last_name", "birth_date", "address", "phone"
     show_table(sample.select(pl.col("entity_id").str.head(6), *names))
     print(flush=True)
-    _show_decisions(result, output)
+    show_decisions(result, output)
     scores = f"precision {accuracy.precision:.3f}, recall {accuracy.recall:.3f}"
     line("Truth", [f"{scores}, F1 {accuracy.f1:.3f}"])

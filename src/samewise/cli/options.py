@@ -76,7 +76,39 @@ Block = Annotated[
         "Compare only rows that agree on a rule, such as `last_name[:1]+zip`. May be repeated.",
     ),
 ]
-Method = Annotated[str, _option("Matching", "NAME", "The scorer: em.")]
+Method = Annotated[
+    str,
+    _option(
+        "Matching",
+        "NAME",
+        "The scorer: em, rules, logistic, forest, boosted or tuned. "
+        "By default em, or with labels whichever does best on them.",
+    ),
+]
+TrainOn = Annotated[
+    str | None,
+    _option("Learning", "COLUMN[+COLUMN]", "Take labels from an identifier, and learn without it."),
+]
+Rule = Annotated[
+    list[str] | None,
+    _option("Learning", "CONDITION", "Link where this holds, as in `jaro_winkler(name) > 0.9`."),
+]
+Veto = Annotated[
+    list[str] | None,
+    _option(
+        "Learning", "CONDITION", "Never link where this holds, as in `left.died < right.seen`."
+    ),
+]
+Feature = Annotated[
+    list[str] | None,
+    _option("Learning", "EXPRESSION", "Learn from only these, such as `levenshtein(name)`."),
+]
+LinkedOutput = Annotated[
+    Path | None, _option("Files", "FILE", "Also write the job's table.", "--output", "-o")
+]
+LabelsToKeep = Annotated[
+    Path, _option("Files", "FILE", "Where the answers go. Those already there are taken up.")
+]
 Threshold = Annotated[
     float | None,
     _option("Matching", "PROBABILITY", "The least probability of a link; 0.5 by default."),

@@ -6,7 +6,7 @@ from typing import Literal
 
 FORMAT = 1
 
-Method = Literal["weighted", "em", "logistic"]
+Method = Literal["weighted", "em", "logistic", "forest", "boosted", "classifier", "rules"]
 Cardinality = Literal["one-to-one", "many-to-one", "one-to-many", "many-to-many"]
 # What a comparison's parents said about the pair: nothing, or at best this.
 Context = Literal["alone", "differing", "close", "agreeing"]
@@ -107,6 +107,34 @@ class Regression:
 
 
 @dataclass(frozen=True)
+class Tree:
+    """A decision tree, with an entry for each node. The first is the root."""
+
+    # The place of the feature that the node asks about; -1 for a leaf.
+    feature: tuple[int, ...]
+    # The greatest value that goes to the node `below`; for a leaf, its result.
+    number: tuple[float, ...]
+    below: tuple[int, ...]
+    above: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A classifier over named features: a regression or a sum of trees, in bits."""
+
+    features: tuple[str, ...]
+    intercept: float = 0.0
+    coefficients: tuple[float, ...] = ()
+    trees: tuple[Tree, ...] = ()
+    # Whether the leaves are instead probabilities, to be averaged.
+    voting: bool = False
+    # Whether the features are expressions that a user wrote.
+    written: bool = False
+    # The cardinality under which the label-free model gives its opinion.
+    rivalry: Cardinality = "many-to-many"
+
+
+@dataclass(frozen=True)
 class Additive:
     """Set weights, by comparison, and the least sum that makes a link."""
 
@@ -146,3 +174,12 @@ class Model:
     regression: Regression | None = None
     # A user's additions to the table of nicknames.
     nicknames: tuple[tuple[str, str], ...] = ()
+    learner: Learner | None = None
+    # A user's conditions: those that make a link under the method "rules", and that forbid one.
+    rules: tuple[str, ...] = ()
+    vetoes: tuple[str, ...] = ()
+
+    @property
+    def rivalry(self) -> Cardinality:
+        """The cardinality under which `fit` was made."""
+        return self.learner.rivalry if self.learner else self.cardinality

@@ -3,10 +3,11 @@
 import json
 import re
 from dataclasses import asdict
+from math import isfinite
 from pathlib import Path
 
 from samewise.core.errors import SamewiseError
-from samewise.core.model import FORMAT, Model
+from samewise.core.model import FORMAT, Learner, Model
 
 _MARK = "samewise_model"
 
@@ -18,7 +19,32 @@ def model_json(model: Model) -> str:
     return flat.sub(lambda m: f"[{' '.join(x.strip() for x in m[1].split(chr(10))).strip()}]", text)
 
 
+def _learner_problem(learner: Learner) -> str | None:
+    numbers = [learner.intercept, *learner.coefficients]
+    if not learner.features or not (
+        learner.trees or len(learner.coefficients) == len(learner.features)
+    ):
+        return "its learner does not have a coefficient for each feature"
+    for tree in learner.trees:
+        size = len(tree.feature)
+        numbers += tree.number
+        if not (size and size == len(tree.number) == len(tree.below) == len(tree.above)):
+            return "a tree's lists differ in length"
+        # Children come after their parent, so every walk ends.
+        for node, (feature, *children) in enumerate(
+            zip(tree.feature, tree.below, tree.above, strict=True)
+        ):
+            first = node + 1 if feature >= 0 else -1
+            if not -1 <= feature < len(learner.features) or not (
+                first <= min(children) and max(children) < size
+            ):
+                return "a tree leads to a node or a feature that is not there"
+    return None if all(map(isfinite, numbers)) else "its learner has a number that is not finite"
+
+
 def _problem(model: Model) -> str | None:
+    if model.learner and (problem := _learner_problem(model.learner)):
+        return problem
     if not 0 < model.threshold <= 1:
         return "its threshold is no probability"
     if not all(

@@ -16,6 +16,7 @@ from samewise.jobs.grouping import RESOLVERS, Grouping, group
 from samewise.jobs.inputs import Input, free_name, paths_among
 from samewise.jobs.network import with_feedback
 from samewise.jobs.options import (
+    Guidance,
     Names,
     Options,
     PathLike,
@@ -28,7 +29,9 @@ from samewise.jobs.options import (
 )
 from samewise.jobs.preparing import ADDED_BY_DEDUPE, SOURCE
 from samewise.jobs.result import Outputs, Result, summarise
-from samewise.tables import TableLike, as_text, stack
+from samewise.jobs.row_ids import row_ids, sources_of
+from samewise.jobs.running import run_job
+from samewise.tables import TableLike, stack
 
 
 def dedupe(
@@ -43,7 +46,12 @@ def dedupe(
     aliases: TableLike | None = None,
     edges: TableLike | Sequence[TableLike] | None = None,
     unique_within: str | None = None,
-    method: str = "em",
+    method: Any = "auto",
+    labels: TableLike | None = None,
+    train_on: str | None = None,
+    rule: Names = None,
+    veto: Names = None,
+    feature: Names = None,
     threshold: float | None = None,
     resolver: str = "average",
     min_points: int = 3,
@@ -59,7 +67,6 @@ def dedupe(
     No option is needed. They are described in docs/options.md.
     """
     tables = [*several(table), *more]
-    one_of(method, ["em"], "method")
     one_of(resolver, RESOLVERS, "resolver")
     options = Options(
         id,
@@ -72,15 +79,18 @@ def dedupe(
         model,
         read_aliases(aliases),
         unique_within,
+        guidance=Guidance(method, labels, train_on, names(rule), names(veto), names(feature)),
     )
     outputs = Outputs(output, save_model, summary)
-    outputs.check(paths_among([*tables, *several(aliases), *several(edges)]), options.model)
+    outputs.check(
+        paths_among([*tables, *several(aliases), *several(edges), *several(labels)]), options.model
+    )
     clock = Progress(progress) if progress else Progress()
 
     inputs, saved = pipeline.start(tables, options, clock, "dedupe")
 
     def once(inputs: Sequence[Input]) -> tuple[tuple[Grouping, Model, dict[str, Any]], Rows]:
-        run = pipeline.run(inputs, options, saved, clock)
+        run = run_job(inputs, options, saved, clock)
         with clock.stage("resolve"):
             grouping = group(run, resolver, min_points)
             sizes = np.bincount(grouping.entities)
@@ -93,7 +103,7 @@ def dedupe(
         result = _with_entities(inputs, grouping.entities, grouping.confidence)
 
     def pairs() -> pl.DataFrame:
-        ends, ids = ordered(*grouping.pairs.among(grouping.rows)), _row_ids(inputs)
+        ends, ids = ordered(*grouping.pairs.among(grouping.rows)), row_ids(inputs)
         columns = {
             "left_id": ids.gather(ends.left),
             "right_id": ids.gather(ends.right),
@@ -120,15 +130,5 @@ def _with_entities(inputs: Sequence[Input], entities: Rows, confidence: Floats) 
         )
     )
     if len(inputs) > 1:
-        added[SOURCE] = _sources(inputs)
+        added[SOURCE] = sources_of(inputs)
     return table.hstack([one.alias(free_name(name, table.columns)) for name, one in added.items()])
-
-
-def _sources(inputs: Sequence[Input]) -> pl.Series:
-    return pl.concat(pl.repeat(one.name, one.table.height, eager=True) for one in inputs)
-
-
-def _row_ids(inputs: Sequence[Input]) -> pl.Series:
-    """Each row's id; `source:id` where the sources' ids clash."""
-    ids = stack([one.ids.to_frame("id") for one in inputs])["id"]
-    return ids if ids.drop_nulls().is_unique().all() else _sources(inputs) + ":" + as_text(ids)

@@ -26,12 +26,12 @@ class Grouping:
     rows: Rows
 
 
-def _among_rivals(run: Run, apart: Indices) -> Floats:
+def _among_rivals(run: Run, weights: Floats, apart: Indices) -> Floats:
     """Probabilities when a record has one partner at most in each group, and none in its own."""
     pairs, chances = run.scored.pairs, np.zeros(run.scored.pairs.size)
     allowed = ~unique_within(apart).forbids(len(apart), pairs)
     pairs, rivals = pairs.take(allowed), between_groups(pairs.take(allowed), apart)
-    weights = rank_rivals(rivals, run.scored.weights[allowed], run.likeness(pairs))
+    weights = rank_rivals(rivals, weights[allowed], run.likeness(pairs))
     chances[allowed] = settle(rivals, weights, "one-to-one")
     return chances
 
@@ -40,27 +40,43 @@ def _entities(run: Run, links: Pairs, resolver: str, min_points: int) -> Rows:
     def judge(pairs: Pairs) -> tuple[Floats, Floats]:
         outcomes = run.comparer(pairs)
         against = -run.scorer.explain(outcomes).min(axis=0, initial=0)
-        chances = probability(run.scorer.weigh(outcomes))
+        weights = run.weigh(pairs) if run.weigh else run.scorer.weigh(outcomes)
+        chances = probability(run.binding.for_resolver(pairs, weights) if run.binding else weights)
         return chances, clusters.votes(chances, against)
 
     records = run.records.shape.records
-    if resolver == "average":
+    # Rules give no probabilities to average, and each of their links is certain.
+    if resolver == "average" and run.model.method != "rules":
         return clusters.average_linkage(records, links, judge, run.model.threshold)
     if resolver == "dbscan":
         return clusters.dbscan(records, links, min_points)
     return clusters.connected_components(records, links)
 
 
-def group(run: Run, resolver: str, min_points: int) -> Grouping:
-    records, scored = run.records, run.scored
-    chances = probability(scored.weights) if run.apart is None else _among_rivals(run, run.apart)
+def _links(run: Run, weights: Floats) -> tuple[Floats, Rows]:
+    """The scored pairs' probabilities under these weights, and the links, strongest first."""
+    chances = probability(weights) if run.apart is None else _among_rivals(run, weights, run.apart)
     strong = np.flatnonzero(chances >= run.model.threshold)
-    strong = strong[np.argsort(-scored.weights[strong].astype(np.float32), kind="stable")]
+    strong = strong[np.argsort(-weights[strong].astype(np.float32), kind="stable")]
     if run.apart is not None:
-        refused = unique_within(run.apart).close(len(run.apart), scored.pairs.take(strong))[1]
+        refused = unique_within(run.apart).close(len(run.apart), run.scored.pairs.take(strong))[1]
         strong = strong[~refused]
+    return chances, strong
+
+
+def group(run: Run, resolver: str, min_points: int) -> Grouping:
+    records, scored, binding = run.records, run.scored, run.binding
+    weights = scored.weights
+    if binding:
+        # Among rivals, a no frees a place that others compete for.
+        bind = binding.for_resolver if run.apart is None else binding.weights
+        weights = bind(scored.pairs, weights)
+    chances, strong = _links(run, weights)
+    entities = _entities(run, scored.pairs.take(strong), resolver, min_points)
+    if binding:
+        chances, strong = _links(run, binding.weights(scored.pairs, weights))
+        entities = binding.entities(entities, scored.pairs.take(strong), run.apart)
     links = scored.pairs.take(strong)
-    entities = _entities(run, links, resolver, min_points)
     confidence = clusters.weakest_links(entities, links, chances[strong])[records.records]
 
     # A third copy of a row joins the first two only if they were found to be one entity.

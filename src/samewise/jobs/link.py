@@ -1,7 +1,7 @@
 """Find, for the rows of one table, the rows of another that describe the same entity."""
 
 from collections.abc import Mapping, Sequence
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from samewise.jobs import pipeline
 from samewise.jobs.inputs import Input, free_name, paths_among
 from samewise.jobs.network import with_feedback
 from samewise.jobs.options import (
+    Guidance,
     Names,
     Options,
     PathLike,
@@ -24,11 +25,17 @@ from samewise.jobs.options import (
     same_columns,
     several,
 )
+from samewise.jobs.pairing import pair_up
 from samewise.jobs.result import Outputs, Result, summarise
-from samewise.resolving.assignment import assign, best_for_each
+from samewise.jobs.running import run_job
+from samewise.resolving.assignment import best_for_each
 from samewise.resolving.clusters import connected_components
-from samewise.resolving.competition import rank_rivals, settle
 from samewise.tables import TableLike
+
+
+def chosen_cardinality(given: str) -> Cardinality | None:
+    one_of(given, ["auto", *get_args(Cardinality)], "cardinality")
+    return None if given == "auto" else one_of(given, get_args(Cardinality), "")
 
 
 def link(
@@ -43,7 +50,12 @@ def link(
     block: Names = None,
     aliases: TableLike | None = None,
     edges: TableLike | Sequence[TableLike] | None = None,
-    method: str = "em",
+    method: Any = "auto",
+    labels: TableLike | None = None,
+    train_on: str | None = None,
+    rule: Names = None,
+    veto: Names = None,
+    feature: Names = None,
     threshold: float | None = None,
     cardinality: str = "auto",
     model: Model | PathLike | None = None,
@@ -57,9 +69,7 @@ def link(
     Each is a path, or a Polars, pandas or Arrow table.
     No option is needed. They are described in docs/options.md.
     """
-    one_of(method, ["em"], "method")
-    one_of(cardinality, ["auto", *get_args(Cardinality)], "cardinality")
-    chosen = None if cardinality == "auto" else one_of(cardinality, get_args(Cardinality), "")
+    chosen = chosen_cardinality(cardinality)
     options = Options(
         id,
         fields or {},
@@ -70,17 +80,21 @@ def link(
         threshold,
         model,
         read_aliases(aliases),
+        guidance=Guidance(method, labels, train_on, names(rule), names(veto), names(feature)),
     )
     outputs = Outputs(output, save_model, summary)
-    outputs.check(paths_among([left, right, *several(aliases), *several(edges)]), options.model)
+    outputs.check(
+        paths_among([left, right, *several(aliases), *several(edges), *several(labels)]),
+        options.model,
+    )
     clock = Progress(progress) if progress else Progress()
 
     inputs, saved = pipeline.start([left, right], options, clock, "link")
 
     def once(inputs: Sequence[Input]) -> tuple[tuple[pipeline.Run, Floats, Bools], Rows]:
-        run = pipeline.run(inputs, options, saved, clock, link=True, cardinality=chosen)
+        run = run_job(inputs, options, saved, clock, link=True, cardinality=chosen)
         with clock.stage("resolve"):
-            chances, linked = _resolve(run)
+            chances, linked = pair_up(run)
             entities = connected_components(
                 run.records.shape.records, run.scored.pairs.take(linked)
             )
@@ -108,17 +122,6 @@ def link(
         ]
 
     return outputs.write(Result(table, run.model, figures, scored_pairs), clock)
-
-
-def _resolve(run: pipeline.Run) -> tuple[Floats, Bools]:
-    """Each scored pair's probability, and whether it is a link."""
-    pairs, weights, cardinality = run.scored.pairs, run.scored.weights, run.model.cardinality
-    if cardinality != "many-to-many":
-        weights = rank_rivals(pairs, weights, run.likeness(pairs))
-    chances = settle(pairs, weights, cardinality)
-    linked = chances >= run.model.threshold
-    linked[linked] = assign(pairs.take(linked), chances[linked], cardinality)
-    return chances, linked
 
 
 def _links_table(

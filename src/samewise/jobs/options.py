@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Model
@@ -20,6 +20,52 @@ Names = str | Iterable[str] | None
 Same = str | Iterable[str] | Mapping[str, str | Sequence[str]] | None
 
 
+METHODS = ("auto", "em", "rules", "logistic", "forest", "boosted", "tuned")
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """What a user knows about the matches, and how it is to be learned."""
+
+    # One of `METHODS`, or a classifier with scikit-learn's interface.
+    method: Any = "auto"
+    labels: TableLike | None = None
+    train_on: str | None = None
+    rules: tuple[str, ...] = ()
+    vetoes: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.method, str):
+            one_of(self.method, METHODS, "method")
+        elif isinstance(self.method, type) or not (
+            hasattr(self.method, "predict_proba") or hasattr(self.method, "decision_function")
+        ):
+            raise SamewiseError(
+                f"The method is one of {', '.join(METHODS)}, or a classifier that has "
+                f"predict_proba or decision_function, not {self.method!r}."
+            )
+        if self.rules and self.method not in ("auto", "rules"):
+            raise SamewiseError("--rule belongs to --method rules. Leave out one of the two.")
+        if self.rules and (self.train_on or self.features):
+            raise SamewiseError("Rules are not trained. Leave out --train-on and --feature.")
+        if self.features and self.method == "em":
+            raise SamewiseError("--method em has features of its own. Leave out --feature.")
+
+    @property
+    def teaches(self) -> bool:
+        return self.labels is not None or self.train_on is not None
+
+    @property
+    def classifies(self) -> bool:
+        return bool(self.features) or self.method not in ("auto", "em", "rules")
+
+    @property
+    def given(self) -> bool:
+        conditions = self.rules or self.vetoes or self.features
+        return self.teaches or bool(conditions) or self.method not in ("auto", "em")
+
+
 @dataclass(frozen=True)
 class Options:
     id: str | None = None
@@ -32,6 +78,7 @@ class Options:
     model: Model | PathLike | None = None
     aliases: Mapping[str, str] = field(default_factory=dict)
     unique_within: str | None = None
+    guidance: Guidance = field(default_factory=Guidance)
 
     def __post_init__(self) -> None:
         for role in self.fields.values():
@@ -49,6 +96,15 @@ class Options:
                 "A saved model already says which columns count and how. "
                 "Leave out --field, --use, --ignore and --same, or leave out --model."
             )
+
+
+def for_tables(link: bool, cardinality: str, unique_within: str | None) -> dict[str, Any]:
+    """Of the option for two tables and the option for one, the one that applies."""
+    if unique_within is not None if link else cardinality != "auto":
+        raise SamewiseError(
+            "--cardinality is for two tables, and --unique-within for one. Leave out the other."
+        )
+    return {"cardinality": cardinality} if link else {"unique_within": unique_within}
 
 
 def names(given: Names) -> tuple[str, ...]:

@@ -1,13 +1,15 @@
 """The stages that `dedupe` and `link` share: prepare, fit, block, compare and score."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import log2
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from samewise.blocking.passes import Among
 from samewise.blocking.plan import automatic, by_user
+from samewise.blocking.predicates import predicate_keys
 from samewise.comparing.comparer import Comparer
 from samewise.core.arrays import Floats, Indices
 from samewise.core.errors import SamewiseError
@@ -24,11 +26,14 @@ from samewise.jobs.rules import check_size
 from samewise.jobs.saved import load_model
 from samewise.scoring.fellegi_sunter import FellegiSunter, probability, scorer
 from samewise.tables import TableLike
-from samewise.training.train import reblock, train
+from samewise.training.train import Learned, reblock, train
 
-_THRESHOLD = 0.5
+if TYPE_CHECKING:
+    from samewise.resolving.binding import Binding
+
+THRESHOLD = 0.5
 # Pairs this unlikely are still kept: they are runners-up, and they take from their rivals.
-_FAINT = 1e-3
+FAINT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,12 @@ class Run:
     scored: Scored
     # Records with the same code may not be in one entity.
     apart: Indices | None
+    # What labels and vetoes demand of the result.
+    binding: "Binding | None" = None
+    # Weighs any pairs, where a learner or rules have taken over from `scorer`.
+    weigh: Callable[[Pairs], Floats] | None = None
+    # What was learned from labels, for the summary.
+    training: dict[str, Any] = field(default_factory=dict)
 
     def likeness(self, pairs: Pairs) -> Floats | None:
         """What ranks rivals, if the model ranks them."""
@@ -48,7 +59,9 @@ class Run:
         return self.comparer.likeness(pairs) if ranked else None
 
 
-def _fitted(prepared: Prepared, link: bool, cardinality: Cardinality | None) -> Model:
+def _fitted(
+    prepared: Prepared, link: bool, cardinality: Cardinality | None
+) -> tuple[Model, Learned]:
     if not prepared.fields and prepared.records.shape.pairs and link:
         raise SamewiseError(
             "The two tables have no column in common to compare. "
@@ -63,15 +76,16 @@ def _fitted(prepared: Prepared, link: bool, cardinality: Cardinality | None) -> 
         if field.name not in kept and not field.joined
         for c in field.columns
     ]
-    return Model(
+    model = Model(
         "link" if link else "dedupe",
         tuple(field for field in prepared.fields if field.name in kept),
         learned.fit,
         learned.blocking,
-        _THRESHOLD,
+        THRESHOLD,
         learned.cardinality,
         prepared.left_out | dict.fromkeys(dropped, "says little about which records match"),
     )
+    return model, learned
 
 
 def _blocking(model: Model, prepared: Prepared, saved: bool) -> Blocking:
@@ -106,45 +120,66 @@ def start(
         return load(tables, options), saved
 
 
-def run(
+def fit(
+    prepared: Prepared, options: Options, saved: Model | None, cardinality: Cardinality | None
+) -> tuple[Model, Learned | None]:
+    """The saved model or a new one, with the user's options in it."""
+    link = prepared.records.shape.right is not None
+    check_size(prepared.blocking, prepared.records)
+    model, learned = (saved, None) if saved else _fitted(prepared, link, cardinality)
+    model = replace(
+        model,
+        blocking=_blocking(model, prepared, saved is not None),
+        threshold=options.threshold or model.threshold,
+        cardinality=cardinality or model.cardinality,
+        aliases=bool(options.aliases),
+        unique_within=options.unique_within,
+    )
+    return model, learned
+
+
+def block(model: Model, prepared: Prepared) -> list[Blocker]:
+    records = prepared.records
+    rows = np.arange(records.shape.records)
+    if model.blocking.by_user:
+        return by_user(model.blocking.rules, records, rows)
+    learned = {term for rule in model.blocking.rules for term in rule} - set(prepared.keys)
+    keys = {**prepared.keys, **predicate_keys(records.fields, rows, learned)}
+    return automatic(model.blocking, keys, records, rows)
+
+
+def ready(inputs: Sequence[Input], model: Model, prepared: Prepared) -> Run:
+    """A run that has yet to score any pair."""
+    comparer = prepared.comparer.only({weights.name for weights in model.fit.weights})
+    names, records = [slot.name for slot in comparer.slots], prepared.records
+    judge = scorer(model.fit, names, records.shape, model.rivalry)
+    return Run(inputs, model, records, comparer, judge, gathered([]), prepared.apart)
+
+
+def compare(run: Run, passes: list[Blocker], progress: Progress, faint: float = FAINT) -> Run:
+    def score(blockers: list[Blocker]) -> Scored:
+        least = log2(min(faint, run.model.threshold))
+        return score_candidates(blockers, run.comparer, run.scorer, least, progress.watcher)
+
+    with progress.stage("compare"):
+        done = replace(run, scored=score(passes))
+        later = run.model.blocking.later
+        return replace(done, scored=_with_later_pass(done, score)) if later else done
+
+
+def unguided(
     inputs: Sequence[Input],
     options: Options,
     saved: Model | None,
     progress: Progress,
-    *,
-    link: bool = False,
-    cardinality: Cardinality | None = None,
+    link: bool,
+    cardinality: Cardinality | None,
 ) -> Run:
-    if saved and options.unique_within is None:
-        options = replace(options, unique_within=saved.unique_within)
     prepared = prepare(inputs, options, saved, progress, link=link)
-    records, apart = prepared.records, prepared.apart
-    check_size(prepared.blocking, records)
     with progress.stage("fit"):
-        model = saved or _fitted(prepared, link, cardinality)
-        model = replace(
-            model,
-            blocking=_blocking(model, prepared, saved is not None),
-            threshold=options.threshold or model.threshold,
-            cardinality=cardinality or model.cardinality,
-            aliases=bool(options.aliases),
-            unique_within=options.unique_within,
-        )
+        model = fit(prepared, options, saved, cardinality)[0]
     with progress.stage("block"):
-        rows = np.arange(records.shape.records)
-        if model.blocking.by_user:
-            passes = by_user(model.blocking.rules, records, rows)
-        else:
-            passes = automatic(model.blocking, prepared.keys, records, rows)
-    comparer = prepared.comparer.only({weights.name for weights in model.fit.weights})
-    del prepared, rows
-    names = [slot.name for slot in comparer.slots]
-    judge = scorer(model.fit, names, records.shape, model.cardinality)
-
-    def score(blockers: list[Blocker]) -> Scored:
-        least = log2(min(_FAINT, model.threshold))
-        return score_candidates(blockers, comparer, judge, least, progress.watcher)
-
-    with progress.stage("compare"):
-        done = Run(inputs, model, records, comparer, judge, score(passes), apart)
-        return replace(done, scored=_with_later_pass(done, score)) if model.blocking.later else done
+        passes = block(model, prepared)
+    unscored = ready(inputs, model, prepared)
+    del prepared
+    return compare(unscored, passes, progress)

@@ -1,6 +1,6 @@
 """From input tables to cleaned records: the steps that every job starts with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 from samewise.blocking.custom import columns_in, term_column
 from samewise.blocking.keys import Keys, offered_keys
 from samewise.comparing.comparer import Comparer, build_comparer
-from samewise.core.arrays import Indices
+from samewise.core.arrays import Indices, Rows
 from samewise.core.errors import unknown_column
 from samewise.core.model import Blocking, Field, Model
 from samewise.core.pairs import Shape
@@ -29,7 +29,7 @@ from samewise.training.ages import date_ages, has_ages
 from samewise.training.fields import find_fields
 
 SOURCE = "source"
-_APART = "(apart)"
+_APART, _LABELLED = "(apart)", "(labelled)"
 _WORDED = (
     "person_name",
     "organization",
@@ -53,6 +53,17 @@ class Prepared:
     blocking: Blocking
     # Records with the same code may not be in one entity.
     apart: Indices | None
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What labels and conditions need of the records."""
+
+    # Columns that conditions read, and a function that makes more keys for the records of them.
+    columns: Collection[str] = ()
+    keys: Callable[[Sequence[Source], Sequence[Field]], dict[str, Column]] = lambda *_: {}
+    # Rows that must stay records of their own, however many identical rows there are.
+    rows: Rows | None = None
 
 
 def _check_columns(inputs: Sequence[Input], options: Options, link: bool) -> None:
@@ -122,7 +133,9 @@ def prepare(
     progress: Progress,
     *,
     link: bool,
+    extras: Extras | None = None,
 ) -> Prepared:
+    extras = extras or Extras()
     _check_columns(inputs, options, link)
     every = list(dict.fromkeys(name for one in inputs for name in one.table.columns))
     blocking = user_blocking(options.block, saved, every)
@@ -134,6 +147,7 @@ def prepare(
         aside = [_set_aside(one, options) for one in inputs]
         needed = {name for field in saved.fields for name in field.columns} if saved else every
         keyed = {options.unique_within, *(n for term in terms for n in columns_in(term, every))}
+        keyed |= set(extras.columns)
         evidence, sources = [], []
         for one, reasons in zip(inputs, aside, strict=True):
             added = [column.name for column in one.added]
@@ -155,15 +169,22 @@ def prepare(
             left_out = {name: why for reasons in aside for name, why in reasons.items()} | left_out
 
     with progress.stage("clean"):
+        read = extras.keys(sources, fields)
         if options.aliases:
             sources = [_with_aliases(source, fields, options.aliases) for source in sources]
-        keys = {term: term_column(term, sources, fields, options.same) for term in terms}
+        keys = {term: term_column(term, sources, fields, options.same) for term in terms} | read
         if options.unique_within is not None:
             keys[_APART] = _apart(options.unique_within, inputs, sources)
         cleaned = _clean_all(fields, sources, shape)
         sources.clear()
         identities = np.concatenate([one.identities[:, 0] for one in inputs])
         records = arrange(cleaned, keys, shape, identities)
+        own = extras.rows
+        if own is not None and (records.rows[records.records[own]] != own).any():
+            marks = np.zeros(shape.records, np.int32)
+            marks[own] = 1 + identities[own] % (2**31 - 1)
+            keys[_LABELLED] = Column(marks, pl.Series(dtype=pl.String))
+            records = arrange(cleaned, keys, shape, identities)
         del cleaned, keys
         comparer, offered = (
             build_comparer(records),

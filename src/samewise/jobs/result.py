@@ -68,7 +68,12 @@ def summarise(run: Run, progress: Progress, linked: Bools, **counts: int) -> dic
         "blocking": [" + ".join(rule) for rule in model.blocking.rules]
         + [f"similar {name}" for name in model.blocking.searches]
         + [f"later: {' + '.join(rule)}" for rule in model.blocking.later],
-        "notes": notes(run, linked),
+        "method": model.method,
+        **({"rules": model.rules} if model.rules else {}),
+        **({"vetoes": model.vetoes} if model.vetoes else {}),
+        **run.training,
+        # The usual notes explain what the label-free model could not decide.
+        "notes": [*run.training.get("notes", ()), *([] if run.weigh else notes(run, linked))],
         "seconds": progress.seconds,
     }
 
@@ -92,6 +97,11 @@ class Outputs:
                 taken.append(Path(path).resolve())
 
     def write(self, result: Result, progress: Progress) -> Result:
+        if self.model and result.model.method == "classifier" and not result.model.learner:
+            raise SamewiseError(
+                "This classifier cannot be written as JSON. Leave out save_model, or use a "
+                "logistic regression, a decision tree, a forest or GradientBoostingClassifier."
+            )
         if self.table is not None:
             with progress.stage("write"):
                 result.write(self.table)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from samewise.blocking.predicates import predicate_call
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Model
 from samewise.core.model_file import damaged, read_model
@@ -12,6 +13,9 @@ from samewise.jobs.options import PathLike
 
 
 def _problem(model: Model) -> str | None:
+    learns = model.method in ("logistic", "forest", "boosted", "classifier")
+    if learns != bool(model.learner) or (model.method == "rules") != bool(model.rules):
+        return f"what it holds does not suit the method {model.method!r}"
     kinds = {field.name: kind_of(field.kind) for field in model.fields}
     for field in model.fields:
         roles = {role for variant in field.left + field.right for role in variant}
@@ -29,8 +33,9 @@ def _problem(model: Model) -> str | None:
             return f"no field has a comparison {weights.name!r} with these levels"
     keys = {key.full_name(name) for name, kind in kinds.items() for key in kind.keys}
     for rule in model.blocking.rules:
+        keys |= {term for term in rule if (call := predicate_call(term)) and call[1] in kinds}
         if not rule or not (model.blocking.by_user or set(rule) <= keys):
-            return f"no field offers the blocking rule {' + '.join(rule)!r}"
+            return f"no field or registered predicate offers the rule {' + '.join(rule)!r}"
     if not all(name in kinds and kinds[name].search for name in model.blocking.searches):
         return "it searches in a field that is no text"
     return None

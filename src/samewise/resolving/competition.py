@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from samewise.core.arrays import Floats, Indices, Rows
+from samewise.core.arrays import Bools, Floats, Indices, Rows
 from samewise.core.model import Cardinality
 from samewise.core.pairs import Pairs
 from samewise.kernels.graphs import connect, sum_of_others
@@ -65,6 +65,22 @@ def settle(pairs: Pairs, weights: Floats, cardinality: Cardinality) -> Floats:
     refine(*pairs.take(live), weights[live], offsets, exact)
     chances[live] = exact
     return chances.round(_DIGITS)
+
+
+def single_sides(cardinality: Cardinality) -> list[int]:
+    """The sides, 0 for left and 1 for right, whose records have at most one link."""
+    return [0] * cardinality.endswith("one") + [1] * cardinality.startswith("one")
+
+
+def given_refusals(
+    pairs: Pairs, chances: Floats, refused: Bools, cardinality: Cardinality
+) -> Floats:
+    """Probabilities among rivals, once the refused ones have left their share to the others."""
+    lost = np.zeros(pairs.size)
+    for side in single_sides(cardinality):
+        lost = np.maximum(lost, np.bincount(pairs[side], chances * refused)[pairs[side]])
+    # A learner's probabilities do not quite add up, so a sliver never becomes a certainty.
+    return chances / np.maximum(1 - lost, np.minimum(chances + 0.1, 1))
 
 
 def between_groups(pairs: Pairs, groups: Indices) -> Pairs:

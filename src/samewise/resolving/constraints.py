@@ -23,6 +23,11 @@ class CannotLink:
         """Which of the pairs conflict by themselves."""
         return connect_unless(records, *pairs, self.marks, join=False)[1]
 
+    def among(self, entities: Rows) -> "CannotLink":
+        """The same constraint between entities, each of which has its records' marks."""
+        marks = np.vstack([entities[self.marks[0]], self.marks[1:]])
+        return CannotLink(np.ascontiguousarray(marks[:, np.lexsort(marks[1::-1])]))
+
     def close(self, records: int, links: Pairs) -> tuple[Rows, Bools]:
         """Follow the links in turn. Gives each record's entity, and the links that were refused."""
         return connect_unless(records, *links, self.marks)

@@ -36,6 +36,8 @@ MOST_ITERATIONS = 200
 _SETTLED = 1e-3
 # A pair that weighs less takes nothing from its rivals.
 _HOPELESS = -14
+# The weight of a labelled match.
+_SURE = 200
 # A random pair that stands for more than this many is too lucky a draw to pass for them all.
 _HEAVY = 200
 
@@ -107,7 +109,13 @@ def _expect(
     near[0, heavy] = 0
     matches = probability(weights) * ~heavy * patterns.pairs
     weights = weights[patterns.of]
+    if sample.known is not None:
+        weights = np.where(sample.known < 0, weights, np.where(sample.known, _SURE, -_SURE))
     probabilities = probability(weights)
+    if sample.known is not None:
+        matches = np.where(
+            patterns.random, matches, np.bincount(patterns.of, probabilities, len(matches))
+        )
     if cardinality != "many-to-many":
         live = np.flatnonzero(weights > _HOPELESS)
         rivals = sample.rivals.take(live)
@@ -137,6 +145,11 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
     kinds = priors.near_misses & (not assumed) & [True, unrivalled or priors.identifying.any()]
     near_misses = (matches + 1) * kinds
 
+    labelled = np.zeros_like(counts)
+    if sample.beyond is not None:
+        as_matches = np.outer([1.0, 0, 0, 0], np.ones(sample.beyond.shape[1]))
+        labelled = _count(priors.layout.cells(sample.beyond), as_matches)[0]
+
     iterations, converged = 0, False
     while not converged and iterations < MOST_ITERATIONS:
         # Penalties stop easing after a while, or a few pairs could go in and out for ever.
@@ -152,6 +165,7 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
             break
         iterations += 1
         counts, rareness = _count(patterns.cells, shares)
+        counts += labelled
         matches = float(shares[M].sum()) + 0.1
         # Some relatives and namesakes are always expected, whether or not any has turned up.
         near_misses = (shares[NEIGHBOUR:U].sum(axis=1) + 1 + fewer / 100) * kinds

@@ -17,7 +17,7 @@ _SPREAD, _SPREAD_OF_SLOPES = 2.0, 0.3
 _LN2 = np.log(2)
 
 
-def _newton(x: Floats, yes: Floats, total: Floats, guess: Floats, spreads: Floats) -> Floats:
+def newton(x: Floats, yes: Floats, total: Floats, guess: Floats, spreads: Floats) -> Floats:
     """The coefficients of greatest posterior, where row `i` is a match `yes` times in `total`."""
 
     def loss(at: Floats) -> float:
@@ -62,7 +62,7 @@ def regress(outcomes: Outcomes, matches: Bools, guess: Regression) -> Regression
         features += [levels, levels * commonness(row)[:, None] * np.not_equal(one.by_commonness, 0)]
         start += [*one.bits, *one.by_commonness]
         spreads += [_SPREAD] * len(one.levels) + [_SPREAD_OF_SLOPES] * len(one.levels)
-    found = _newton(np.hstack(features), 1.0 * yes, 1.0 * total, np.array(start), np.array(spreads))
+    found = newton(np.hstack(features), 1.0 * yes, 1.0 * total, np.array(start), np.array(spreads))
     sizes = np.repeat([len(one.levels) for one in guess.coefficients], 2)
     rows = [tuple(row.tolist()) for row in np.split(found[1:].round(6), np.cumsum(sizes)[:-1])]
     coefficients = (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samewise.blocking.keys import KeyCodes, Keys, make_blocks
+from samewise.blocking.keys import KeyCodes, Keys, fits, make_blocks
 from samewise.core.arrays import Bools, Floats, Rows
 from samewise.core.model import Rule
 from samewise.core.pairs import Pairs, Shape
@@ -24,7 +24,7 @@ class Examples(NamedTuple):
     weights: Floats
 
 
-def _chance_agreement(key: KeyCodes) -> float:
+def chance_agreement(key: KeyCodes) -> float:
     """The share of all pairs that agree on a key."""
     counts = np.unique(key.codes[0][key.codes[0] >= 0], return_counts=True)[1].astype(float)
     return float((counts * (counts - 1)).sum()) / max(key.codes.shape[1], 1) ** 2
@@ -52,7 +52,7 @@ def _observe(keys: Keys, pairs: Pairs, weights: Floats) -> Examples:
 
 def _possible_rules(keys: Keys, pairs: float, budget: float) -> dict[Rule, float]:
     """Rules of up to three keys, each with the pairs it would make if keys were independent."""
-    chance = {name: _chance_agreement(key) for name, key in keys.items()}
+    chance = {name: chance_agreement(key) for name, key in keys.items()}
     costs: dict[Rule, float] = {}
     for size in (1, 2, 3):
         for rule in combinations(keys, size):
@@ -61,7 +61,8 @@ def _possible_rules(keys: Keys, pairs: float, budget: float) -> dict[Rule, float
                 costs.get(r, 0) > budget / 30 for r in combinations(rule, size - 1)
             ):
                 costs[rule] = pairs * float(np.prod([chance[name] for name in rule]))
-    return {rule: cost for rule, cost in costs.items() if cost <= budget}
+    affordable = {rule: cost for rule, cost in costs.items() if cost <= budget}
+    return {rule: cost for rule, cost in affordable.items() if fits([keys[name] for name in rule])}
 
 
 def _cover(

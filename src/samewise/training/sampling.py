@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from samewise.blocking.keys import Keys, make_blocks
-from samewise.core.arrays import Floats, Indices, Rows
+from samewise.core.arrays import Array, Floats, Indices, Rows
 from samewise.core.pairs import Pairs, Shape, concat, once_each, ordered
 from samewise.core.protocols import Blocker, Outcomes
 from samewise.core.threads import batches, in_parallel
@@ -30,6 +30,10 @@ class Sample:
     likeness: Floats | None = None
     # For each record, a group of which no entity has two.
     apart: Indices | None = None
+    # For each candidate, 1 or 0 where a label says whether it is a match, and otherwise -1.
+    known: Array | None = None
+    # The outcomes of labelled matches that are no candidates.
+    beyond: Outcomes | None = None
 
     @cached_property
     def rivals(self) -> Pairs:
@@ -39,6 +43,11 @@ class Sample:
 
 def _draws(count: int, seed: int) -> Rows:
     return (mix(np.full(count, seed, np.uint64), np.arange(count)) >> 1).astype(np.int64)
+
+
+def evenly(count: int, most: int) -> Rows:
+    """The places of at most `most` among `count` items, in order."""
+    return np.sort(np.argsort(_draws(count, 3))[:most])
 
 
 def sample_records(shape: Shape) -> Rows:

@@ -6,10 +6,11 @@ import numpy as np
 
 from samewise.blocking.keys import Keys
 from samewise.comparing.comparer import Comparer
-from samewise.core.arrays import Indices
+from samewise.core.arrays import Indices, Rows
 from samewise.core.model import Blocking, Cardinality, Fit
 from samewise.core.pairs import Shape
 from samewise.fields.records import Records
+from samewise.resolving.answers import Answers, places_in
 from samewise.training import cardinality as cardinalities
 from samewise.training import em, rules, screening
 from samewise.training.identifiers import settle_by_identifiers
@@ -18,6 +19,7 @@ from samewise.training.sampling import (
     sample_records,
 )
 from samewise.training.trial import (
+    Trial,
     attempt,
     describe,
     likely_matches,
@@ -33,6 +35,31 @@ class Learned:
     cardinality: Cardinality
     # Whether rivals are ranked by their likeness as whole texts.
     ranked: bool
+    # The fit as it was made, on these records, and how many pairs each of theirs stands for.
+    trial: Trial
+    rows: Rows
+    growth: float
+
+
+def _settled(trial: Trial) -> Trial:
+    slots = trial.comparer.slots
+    return replace(
+        trial, estimate=settle_by_identifiers(slots, trial.keys, trial.sample, trial.estimate)
+    )
+
+
+def _fit(trial: Trial, full: Shape, growth: float) -> Fit:
+    estimate = trial.estimate
+    return Fit(
+        describe(trial),
+        estimate.matches * growth,
+        float(estimate.near_misses[0] * growth),
+        float(estimate.near_misses[1] * growth),
+        (full.left, full.right),
+        estimate.converged,
+        estimate.iterations,
+        estimate.boost,
+    )
 
 
 def train(
@@ -65,32 +92,31 @@ def train(
         if cardinality != first:
             trial = replace(trial, estimate=em.fit(trial.sample, trial.priors, cardinality))
 
-    trial = replace(
-        trial,
-        estimate=settle_by_identifiers(comparer.slots, trial.keys, trial.sample, trial.estimate),
-    )
-    growth, estimate = full.pairs / max(shape.pairs, 1), trial.estimate
+    trial, growth = _settled(trial), full.pairs / max(shape.pairs, 1)
     matches, chances = likely_matches(trial, 0.1)
     chosen = rules.for_matches(trial.keys, shape, full, matches, chances * growth)
     # Searching is dear, so it stays only where the rules would lose matches.
     lost = chances[~rules.covered(trial.keys, chosen, matches)].sum()
     searches = trial.blocking.searches if lost > 0.002 * chances.sum() or len(chances) < 500 else ()
-    fit = Fit(
-        describe(trial),
-        estimate.matches * growth,
-        float(estimate.near_misses[0] * growth),
-        float(estimate.near_misses[1] * growth),
-        (full.left, full.right),
-        estimate.converged,
-        estimate.iterations,
-        estimate.boost,
-    )
     return Learned(
-        fit,
+        _fit(trial, full, growth),
         Blocking(chosen, searches),
         "many-to-many" if full.right is None else cardinality or first,
         trial.sample.likeness is not None,
+        trial,
+        rows,
+        growth,
     )
+
+
+def refit(learned: Learned, answers: Answers, cardinality: Cardinality) -> Fit:
+    """Fit again, with each answered pair held in its class."""
+    trial, sampled = learned.trial, learned.trial.sample.pairs.among(learned.rows)
+    beyond = answers.yes.take(places_in(sampled.packed(), answers.yes.packed()) < 0)
+    sample = replace(trial.sample, known=answers.of(sampled), beyond=trial.comparer(beyond))
+    estimate = em.fit(sample, trial.priors, cardinality if sample.apart is None else "one-to-one")
+    trial = _settled(replace(trial, sample=sample, estimate=estimate))
+    return _fit(trial, Shape(*learned.fit.records), learned.growth)
 
 
 def reblock(blocking: Blocking, comparer: Comparer, keys: Keys, shape: Shape) -> Blocking:

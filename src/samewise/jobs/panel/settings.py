@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
-from typing import TypeAlias, get_args
+from typing import TypeAlias
 
 import polars as pl
 
@@ -103,7 +103,7 @@ def settle(
     if saved and (problem := _problem(saved)):
         raise SamewiseError(f"This model cannot link a panel: {problem}. Use `fit_panel`.")
     usual: Method = saved.method if saved else "weighted"
-    chosen: Method = one_of(method, get_args(Method), "method") if method else usual
+    chosen: Method = one_of(method, ("weighted", "em", "logistic"), "method") if method else usual
     if saved and chosen == "logistic" and not saved.regression:
         raise SamewiseError("The model was not fitted with --method logistic. Leave out --model.")
     if chosen == "weighted" and threshold is not None:

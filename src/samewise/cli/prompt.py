@@ -1,0 +1,72 @@
+"""Asking a person about pairs, at a terminal or through a pipe."""
+
+import sys
+from difflib import SequenceMatcher
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from samewise.cli.display import printable
+from samewise.jobs.guided.learner import ActiveLearner, Question
+
+_ANSWERS = {"yes": True, "no": False, "unsure": None}
+_CHOICES = (*_ANSWERS, "previous", "finished")
+_PROMPT = "The same? (y)es / (n)o / (u)nsure / (p)revious / (f)inished: "
+_LONGEST, _RECENT = 400, 5
+
+
+def _marked(one: str, other: str) -> list[Text]:
+    """Both values, with the characters that the other lacks picked out."""
+    values = [printable(v[:_LONGEST]) + "..." * (len(v) > _LONGEST) for v in (one, other)]
+    texts = [Text(value) for value in values]
+    for change, *ends in SequenceMatcher(None, values[0], values[1], autojunk=False).get_opcodes():
+        if change != "equal" and one and other:
+            texts[0].stylize("bold underline red", *ends[:2])
+            texts[1].stylize("bold underline red", *ends[2:])
+    return texts
+
+
+def _show(console: Console, learner: ActiveLearner, pair: Question) -> None:
+    table = Table(box=None, pad_edge=False)
+    for title in ("", "", pair.left_id, pair.right_id):
+        table.add_column(Text(printable(str(title))), overflow="fold")
+    for name, one, other in learner.side_by_side(pair):
+        if one or other:
+            # The sign says it where there is no colour.
+            sign = "=" if one == other else "x" if one and other else ""
+            table.add_row(Text(printable(name), "dim"), sign, *_marked(one, other))
+    yes, no, unsure = learner.counts
+    status = f"{yes} yes, {no} no, {unsure} unsure."
+    if recent := learner.changes[-_RECENT:]:
+        status += f" Pairs that changed sides with the last answers: {', '.join(map(str, recent))}."
+    console.print("", table, "", Text(status), sep="\n")
+
+
+def _choice() -> str:
+    while True:
+        print(_PROMPT, end="", flush=True)
+        if not (typed := sys.stdin.readline()):
+            return "finished"
+        typed = typed.strip().lower()
+        for choice in _CHOICES:
+            if typed and choice.startswith(typed):
+                return choice
+        print("Type y, n, u, p or f, and then Enter.")
+
+
+def interview(learner: ActiveLearner) -> None:
+    console, pair = Console(highlight=False), learner.next_pair()
+    while pair:
+        _show(console, learner, pair)
+        choice = _choice()
+        if choice == "finished":
+            return
+        if choice == "previous":
+            if not (earlier := learner.undo()):
+                print("There is no answer to take back.")
+            pair = earlier or pair
+            continue
+        learner.label(pair, _ANSWERS[choice])
+        pair = learner.next_pair()
+    print("No question is left.")

@@ -1,0 +1,1 @@
+"""Jobs that are guided by what a user knows: labels, rules and vetoes."""

@@ -1,0 +1,188 @@
+"""Choosing among the scorers by cross-validation on the answers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from samewise.analysis.accuracy import Accuracy
+from samewise.core.arrays import Bools, Floats
+from samewise.core.errors import SamewiseError
+from samewise.core.model import Fit
+from samewise.core.pairs import Pairs, concat, once_each
+from samewise.core.protocols import Outcomes
+from samewise.jobs.guided.evidence import OPEN_ODDS, opinions, plain_weights
+from samewise.jobs.options import Guidance
+from samewise.jobs.pipeline import Run
+from samewise.resolving.answers import UNSURE, YES, Answers, places_in
+from samewise.scoring.fellegi_sunter import scorer
+from samewise.training import recipes
+from samewise.training.features import OPINION, Features, matrix
+from samewise.training.recipes import Recipe
+from samewise.training.sampling import evenly
+from samewise.training.validation import Fold, folds, held_out
+
+LABEL_FREE, EM = "label-free", "em"
+_MOST_EXAMPLES = 10_000
+# A classifier that starts from nothing needs this many of each class.
+ENOUGH = 30
+_SURE_BITS, _BORROWED = 2, 500
+# Answers speak for themselves once their matches are this share of the other sure ones, or so many.
+_TYPICAL, _PLENTY = 0.5, 1000
+
+
+@dataclass(frozen=True)
+class Examples:
+    pairs: Pairs
+    matches: Bools
+    names: tuple[str, ...]
+    x: Floats
+    # Which pairs a learner gets to judge; it never sees the rest, which count as not found.
+    reached: Bools
+    # Which are no answers, but pairs that the label-free model is sure of.
+    borrowed: Bools
+
+    @property
+    def scarce(self) -> bool:
+        said = self.matches[self.reached & ~self.borrowed]
+        return min(int(said.sum()), int((~said).sum())) < ENOUGH
+
+    def fit(self, recipe: Recipe, among: Bools | bool = True) -> recipes.Fitted:
+        some = self.reached & among
+        # The regression starts from the label-free model, and so can do with any answers.
+        anchored = recipe.method == "logistic" and OPINION in self.names
+        if not anchored and len(np.unique(self.matches[some])) < 2:
+            raise SamewiseError(
+                f"There are too few matches and non-matches to train {recipe.name!r} on. "
+                "Give more labels of both kinds, or leave out --method and --feature."
+            )
+        return recipe.fit(self.names, self.x[some], self.matches[some])
+
+
+def examples_of(run: Run, answers: Answers, features: Features) -> Examples:
+    scored = run.scored
+    said = answers.of(scored.pairs)
+    pairs = concat([answers.yes, answers.no, scored.pairs.take(said != UNSURE)])
+    pairs = pairs.take(once_each(pairs))
+    pairs = pairs.take(evenly(pairs.size, _MOST_EXAMPLES))
+
+    def examples(pairs: Pairs, matches: Bools, borrowed: Bools) -> Examples:
+        found = features(pairs)
+        reached = (plain_weights(run, pairs) >= np.log2(OPEN_ODDS)) | (OPINION not in found)
+        x = matrix(found, tuple(found), pairs.size)
+        return Examples(pairs, matches, tuple(found), x, reached, borrowed)
+
+    own = examples(pairs, answers.of(pairs) == YES, np.zeros(pairs.size, bool))
+    odds = opinions(run, scored.pairs, scored.weights)
+    sure = [np.flatnonzero((said == UNSURE) & (sign * odds > _SURE_BITS)) for sign in (1, -1)]
+    # A few answers are mostly about odd pairs. Alone, they would teach that all pairs are odd.
+    if not own.scarce and own.matches.sum() >= min(_TYPICAL * len(sure[0]), _PLENTY):
+        return own
+    more = np.concatenate([some[evenly(len(some), _BORROWED)] for some in sure])
+    return examples(
+        concat([pairs, scored.pairs.take(more)]),
+        np.append(own.matches, odds[more] > 0),
+        np.arange(pairs.size + len(more)) >= pairs.size,
+    )
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How a way of scoring did on the answers that it had not seen."""
+
+    name: str
+    recipe: Recipe | None
+    accuracy: Accuracy
+    # Its F1 if the borrowed pairs count too, so that overturning those has a price.
+    merit: float
+    # For each example, whether it got it wrong.
+    wrong: Bools
+
+    def figures(self) -> dict[str, Any]:
+        found = {name: getattr(self.accuracy, name) for name in ("precision", "recall", "f1")}
+        return {"recipe": self.name} | {name: round(value, 4) for name, value in found.items()}
+
+
+@dataclass(frozen=True)
+class Contest:
+    run: Run
+    answers: Answers
+    examples: Examples
+    unlabelled: Fit
+    refit: Callable[[Answers], Fit]
+
+    def _verdict(
+        self, name: str, recipe: Recipe | None, weigh: Callable[[Fold], Floats]
+    ) -> Verdict:
+        examples = self.examples
+        weights = held_out(folds(examples.pairs, self.answers.entities), weigh)
+        threshold, true = self.run.model.threshold, examples.matches
+        found = examples.reached & (weights >= np.log2(threshold / max(1 - threshold, 1e-6)))
+        on_answers, on_all = (
+            Accuracy(*(int((some & among).sum()) for some in (found & true, found, true)))
+            for among in (~examples.borrowed, True)
+        )
+        return Verdict(name, recipe, on_answers, on_all.f1, found != true)
+
+    def _odds(self, fit: Fit) -> Floats:
+        """The examples' log odds under a Fellegi-Sunter fit."""
+        run, pairs = self.run, self.run.scored.pairs
+        names = [slot.name for slot in run.comparer.slots]
+        judge = scorer(fit, names, run.records.shape, run.model.rivalry)
+        odds = np.append(opinions(run, pairs, judge.weigh(self._outcomes)), -np.inf)
+        return odds[places_in(pairs.packed(), self.examples.pairs.packed())]
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        return self.run.comparer(self.run.scored.pairs)
+
+    def label_free(self) -> Verdict:
+        odds = self._odds(self.unlabelled)
+        return self._verdict(LABEL_FREE, None, lambda fold: odds[fold.held])
+
+    def em(self) -> Verdict:
+        def weigh(fold: Fold) -> Floats:
+            return self._odds(self.refit(self.answers.without(fold.hidden)))[fold.held]
+
+        return self._verdict(EM, None, weigh)
+
+    def learner(self, recipe: Recipe) -> Verdict:
+        def weigh(fold: Fold) -> Floats:
+            x = self.examples.x[fold.held]
+            return self.examples.fit(recipe, fold.taught).predict(x) if len(x) else np.empty(0)
+
+        return self._verdict(recipe.name, recipe, weigh)
+
+
+def _best(verdicts: Sequence[Verdict]) -> Verdict:
+    """By F1, and of equals the first, which is the plainest."""
+    return max(verdicts, key=lambda verdict: verdict.merit)
+
+
+def _beats(one: Verdict, other: Verdict) -> bool:
+    """McNemar's test, at two standard deviations."""
+    mended, broken = (other.wrong & ~one.wrong).sum(), (one.wrong & ~other.wrong).sum()
+    return bool(mended - broken > 2 * np.sqrt(mended + broken))
+
+
+def choose(contest: Contest, guidance: Guidance) -> tuple[Verdict, list[Verdict]]:
+    """The winner, and all that took part."""
+    tuned, scarce = guidance.method == "tuned", contest.examples.scarce
+    entrants = [recipes.LOGISTIC]
+    if not scarce and recipes.installed("sklearn"):
+        entrants = [*recipes.PLAIN, *(recipes.FOR_IMBALANCE if tuned else ())]
+    verdicts = [] if guidance.features else [contest.em(), contest.label_free()]
+    verdicts += [contest.learner(recipe) for recipe in entrants]
+    winner = _best(verdicts)
+    if contest.examples.borrowed.any() and not guidance.features:
+        # So few answers favour a learner by luck as often as by right.
+        plain = verdicts[:2]
+        winner = _best([*plain, *(one for one in verdicts[2:] if _beats(one, _best(plain)))])
+    if tuned and winner.recipe and not scarce:
+        for variant in winner.recipe.variants():
+            settings = ", ".join(f"{name} {value}" for name, value in variant.settings.items())
+            verdicts.append(contest.learner(replace(variant, name=f"{variant.name} ({settings})")))
+        winner = _best(verdicts)
+    return winner, verdicts
