@@ -41,7 +41,7 @@ def _entities(run: Run, links: Pairs, resolver: str, min_points: int) -> Rows:
         outcomes = run.comparer(pairs)
         against = -run.scorer.explain(outcomes).min(axis=0, initial=0)
         weights = run.weigh(pairs) if run.weigh else run.scorer.weigh(outcomes)
-        chances = probability(run.binding.for_resolver(pairs, weights) if run.binding else weights)
+        chances = probability(run.binding.after_vetoes(pairs, weights) if run.binding else weights)
         return chances, clusters.votes(chances, against)
 
     records = run.records.shape.records
@@ -68,8 +68,8 @@ def group(run: Run, resolver: str, min_points: int) -> Grouping:
     records, scored, binding = run.records, run.scored, run.binding
     weights = scored.weights
     if binding:
-        # Among rivals, a no frees a place that others compete for.
-        bind = binding.for_resolver if run.apart is None else binding.weights
+        # Labels act on whole entities, afterwards; but among rivals they also take or free places.
+        bind = binding.after_vetoes if run.apart is None else binding.weights
         weights = bind(scored.pairs, weights)
     chances, strong = _links(run, weights)
     entities = _entities(run, scored.pairs.take(strong), resolver, min_points)

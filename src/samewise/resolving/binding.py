@@ -7,16 +7,30 @@ import numpy as np
 
 from samewise.core.arrays import Bools, Floats, Indices, Rows
 from samewise.core.model import Cardinality
-from samewise.core.pairs import Pairs, concat
+from samewise.core.pairs import Pairs, concat, ordered
 from samewise.core.threads import batches
 from samewise.kernels.graphs import connect
 from samewise.kernels.ranges import within_groups
 from samewise.resolving.answers import NO, UNSURE, YES, Answers, places_in
+from samewise.resolving.assignment import best_for_each
 from samewise.resolving.competition import single_sides
 from samewise.resolving.constraints import between, together, unique_within
 
 # The match weight of a pair that is certain, one way or the other.
 CERTAIN = 300.0
+# An entity of at most this many records follows a single yes as a whole.
+_SMALL = 3
+
+
+def merged(entities: Rows, yes: Pairs) -> Rows:
+    """The entities after the merges that the yeses vouch for.
+
+    Between two large entities that takes two: one may be a slip, or be about a stray record.
+    """
+    sizes, spans = np.bincount(entities), ordered(entities[yes.left], entities[yes.right])
+    _, same, counts = np.unique(spans.packed(), return_inverse=True, return_counts=True)
+    sure = (counts[same] > 1) | (np.minimum(sizes[spans.left], sizes[spans.right]) <= _SMALL)
+    return connect(len(sizes), *spans.take(sure))[0][entities]
 
 
 @dataclass(frozen=True)
@@ -32,10 +46,8 @@ class Binding:
         weights = np.where(self.answers.of(pairs) == YES, CERTAIN, weights)
         return np.where(self.refuses(pairs), -CERTAIN, weights)
 
-    def for_resolver(self, pairs: Pairs, weights: Floats) -> Floats:
-        """Without the noes, which `entities` carries out at less cost to a large entity."""
-        weights = np.where(self.vetoed(pairs), -CERTAIN, weights) if self.vetoed else weights
-        return np.where(self.answers.of(pairs) == YES, CERTAIN, weights)
+    def after_vetoes(self, pairs: Pairs, weights: Floats) -> Floats:
+        return np.where(self.vetoed(pairs), -CERTAIN, weights) if self.vetoed else weights
 
     def displaced(self, pairs: Pairs, cardinality: Cardinality) -> Bools:
         """The pairs with a record that has its one partner already, their own included."""
@@ -73,8 +85,14 @@ class Binding:
         return suspect[links.left] | suspect[links.right]
 
     def entities(self, found: Rows, links: Pairs, apart: Indices | None) -> Rows:
-        """Join the entities that a yes spans, and part others at their weakest `links`."""
+        """Carry out the yeses, and part entities at their weakest `links` where they must."""
         records, yes = len(found), self.answers.yes
+        found = merged(found, yes)
+        # Where a yes still spans two entities, its records move to the largest among theirs.
+        chains, sizes = self.answers.entities, np.bincount(found)[found]
+        homes = np.zeros(records, np.int64)
+        homes[np.unique(chains)] = found[best_for_each(chains, 1.0 * sizes)]
+        found = homes[chains]
         inside = links.take(found[links.left] == found[links.right])
         inside = inside.take(np.argsort(self._suspect(inside, found), kind="stable"))
         # An entity that only its mean holds together has no link to follow.

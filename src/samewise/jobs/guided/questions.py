@@ -11,8 +11,7 @@ from samewise.jobs.guided.evidence import features_of, opinions
 from samewise.jobs.pipeline import Run
 from samewise.resolving.answers import NO, UNSURE, YES, Answers, places_in
 from samewise.resolving.assignment import best_for_each
-from samewise.resolving.binding import Binding
-from samewise.resolving.clusters import connected_components
+from samewise.resolving.binding import Binding, merged
 from samewise.resolving.competition import given_refusals
 from samewise.resolving.constraints import unique_within
 from samewise.scoring.fellegi_sunter import probability
@@ -52,6 +51,11 @@ def _stakes(pairs: Pairs, odds: Floats, entities: Rows) -> Floats:
     gaps = np.unique(ordered(one, other).packed()[across], return_inverse=True)[1]
     best = across[best_for_each(gaps, odds[across])]
     stakes[best] = np.bincount(gaps, chances[across]) / chances[best]
+    # A yes may need a second, about two other records.
+    first = pairs.take(best[gaps])
+    fresh = ~np.any([own[across] == other for own in pairs for other in first], axis=0)
+    second = np.flatnonzero(fresh)[best_for_each(gaps[fresh], odds[across[fresh]])]
+    stakes[across[second]] = stakes[best[gaps[second]]]
     # A member is asked about by its best link, which weighs as the links that it lacks.
     members = np.concatenate(pairs.take(one == other))
     best = best_for_each(members, odds[inside])
@@ -97,16 +101,20 @@ def most_telling(pool: Pool, chances: Floats, answers: Answers, skipped: Bools) 
     """The place of the best question that no answer settles; None if there is none."""
     pairs = pool.pairs
     # What was said of two records is not asked again of others in the same two entities.
-    yes = ordered(*(pool.entities[ends] for ends in answers.yes))
-    entities = connected_components(int(pool.entities.max(initial=0)) + 1, yes)[pool.entities]
-    between, refused = (ordered(*(entities[e] for e in some)) for some in (pairs, answers.no))
-    settled = places_in(np.sort(refused.packed()), between.packed()) >= 0
-    merged = pool.entities[pairs.left] != pool.entities[pairs.right]
-    settled = np.where(between.left == between.right, merged, settled)
+    entities = merged(pool.entities, answers.yes)
+    between, joined, refused = (
+        ordered(*(entities[ends] for ends in some)).packed()
+        for some in (pairs, answers.yes, answers.no)
+    )
+    inside = entities[pairs.left] == entities[pairs.right]
+    was_across = pool.entities[pairs.left] != pool.entities[pairs.right]
+    settled = np.where(inside, was_across, np.isin(between, refused))
+    # One yes between two entities leaves their merger wide open.
+    doubt = np.where(~inside & np.isin(between, joined), 0.5, _doubt(bits(chances)))
     open_ = ~skipped & ~settled & (answers.of(pairs) == UNSURE) & (chances > 0)
     if (apart := pool.run.apart) is not None:
         # A yes must not break the constraint through the yeses before it.
         bound = unique_within(apart).among(answers.entities)
         open_ &= ~bound.forbids(len(apart), ordered(*(answers.entities[e] for e in pairs)))
-    stakes = np.where(open_, pool.stakes * _doubt(bits(chances)), -1)
+    stakes = np.where(open_, pool.stakes * doubt, -1)
     return int(stakes.argmax()) if open_.any() else None
