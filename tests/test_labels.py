@@ -49,6 +49,19 @@ def test_labels_bind_whatever_the_model_says(people):
     assert f1(found, set(true)) > 0.9
 
 
+def test_large_entities_merge_on_two_yeses(people):
+    table, truth = people
+    ids = table.select("id", person=truth).group_by("person").agg("id").sort("person")["id"]
+    one, other = ids.filter(ids.list.len() == 4).head(2).to_list()
+
+    def size(*pairs):
+        found = sw.dedupe(table, labels=labels(*((*pair, 1) for pair in pairs))).table
+        return found.filter(id=one[0])["entity_size"].item()
+
+    assert size((one[0], other[0])) == 5
+    assert size((one[0], other[0]), (one[1], other[1])) == 8
+
+
 def test_labels_outrank_vetoes_and_automatic_cardinality(files):
     left, right, true, _ = files
     (a, b), (c, d), (e, g) = sorted(true)[:3]

@@ -21,7 +21,7 @@ from samewise.training.recipes import LOGISTIC
 
 _MOST_QUESTIONS = 5000
 # A model is surer than it should be, so doubt is measured on odds that are flattened this much.
-_HUMILITY = 2
+_HUMILITY = 4
 
 
 @dataclass(frozen=True)
