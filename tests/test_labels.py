@@ -49,6 +49,13 @@ def test_labels_bind_whatever_the_model_says(people):
     assert f1(found, set(true)) > 0.9
 
 
+@pytest.mark.parametrize("pair", [(0, 1), (2, 3), (4, 5)])
+def test_a_no_between_identical_rows_leaves_their_copies_together(pair):
+    table = TRIO[[0] * 6 + [3, 4]].with_columns(id=pl.int_range(8))
+    sizes = sw.dedupe(table, labels=labels((*pair, 0))).table["entity_size"]
+    assert sizes.max() == 5
+
+
 def test_large_entities_merge_on_two_yeses(people):
     table, truth = people
     ids = table.select("id", person=truth).group_by("person").agg("id").sort("person")["id"]

@@ -72,7 +72,7 @@ def group(run: Run, resolver: str, min_points: int) -> Grouping:
         bind = binding.after_vetoes if run.apart is None else binding.weights
         weights = bind(scored.pairs, weights)
     chances, strong = _links(run, weights)
-    entities = _entities(run, scored.pairs.take(strong), resolver, min_points)
+    entities = found = _entities(run, scored.pairs.take(strong), resolver, min_points)
     if binding:
         chances, strong = _links(run, binding.weights(scored.pairs, weights))
         entities = binding.entities(entities, scored.pairs.take(strong), run.apart)
@@ -82,7 +82,11 @@ def group(run: Run, resolver: str, min_points: int) -> Grouping:
     # A third copy of a row joins the first two only if they were found to be one entity.
     copies = np.flatnonzero(records.rows[records.records] != np.arange(len(records.records)))
     seconds = records.records[copies]
-    alone = copies[entities[seconds] != entities[seconds - 1]]
+    alone = copies[found[seconds] != found[seconds - 1]]
+    # Where a label parted the two, the copies stay with the larger entity.
+    sizes = np.bincount(entities)
+    stays = entities[seconds - (sizes[entities[seconds - 1]] > sizes[entities[seconds]])]
     entities = entities[records.records]
+    entities[copies] = stays
     entities[alone], confidence[alone] = records.shape.records + np.arange(len(alone)), np.nan
     return Grouping(entities, confidence, scored.pairs, chances, records.rows)

@@ -26,6 +26,7 @@ _MIN_SCORE, _THRESHOLD = 7.0, 0.5
 
 # A table of `name` and `nickname`, or a mapping from each name to its nicknames.
 NicknamesLike: TypeAlias = Mapping[str, str | Sequence[str]] | TableLike | None
+_METHODS: tuple[Method, ...] = ("weighted", "em", "logistic")
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def _problem(model: Model) -> str | None:
     if not model.additive or set(model.additive.weights) != set(WEIGHTS):
         return "it lacks a weight"
     learned = model.regression.coefficients if model.regression else ()
+    if model.method not in _METHODS:
+        return f"a panel has no method {model.method!r}"
     if model.method == "logistic" and (
         [(one.name, one.levels) for one in learned] != levels
         or any(not len(one.bits) == len(one.by_commonness) == len(one.levels) for one in learned)
@@ -103,7 +106,7 @@ def settle(
     if saved and (problem := _problem(saved)):
         raise SamewiseError(f"This model cannot link a panel: {problem}. Use `fit_panel`.")
     usual: Method = saved.method if saved else "weighted"
-    chosen: Method = one_of(method, ("weighted", "em", "logistic"), "method") if method else usual
+    chosen: Method = one_of(method, _METHODS, "method") if method else usual
     if saved and chosen == "logistic" and not saved.regression:
         raise SamewiseError("The model was not fitted with --method logistic. Leave out --model.")
     if chosen == "weighted" and threshold is not None:
