@@ -3,6 +3,7 @@ import select
 import signal
 import subprocess
 import sys
+import time
 
 import polars as pl
 import pytest
@@ -80,6 +81,7 @@ def at_a_terminal(folder, keys, ending):
             screens.append(screen.decode())
             if key is not None:
                 os.write(ours, f"{key}\n".encode())
+        time.sleep(0.2)  # so that the command is waiting for input
         if ending:
             process.send_signal(ending)
         else:

@@ -1,5 +1,6 @@
 """Asking a person about pairs, at a terminal or through a pipe."""
 
+import signal
 import sys
 from difflib import SequenceMatcher
 
@@ -56,6 +57,8 @@ def _choice() -> str:
 
 
 def interview(learner: ActiveLearner) -> None:
+    # Polars has put in its own handler, under which Ctrl-C does not end a wait for input.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     console, pair = Console(highlight=False), learner.next_pair()
     while pair:
         _show(console, learner, pair)
