@@ -35,6 +35,8 @@ def compare(folder: Path, peer: str | None, runs: int, output: Path) -> None:
         tools["peer"] = [*shlex.split(peer), *inputs]
     best = {}
     for tool, command in tools.items():
+        # The first run may compile, and fills the file cache.
+        measure([*command, str(output)])
         seconds, memory = zip(*(measure([*command, str(output)]) for _ in range(runs)), strict=True)
         best[tool] = min(seconds), max(memory)
         accuracy = judge(folder, read_table(output))

@@ -14,8 +14,9 @@ def _reuse_freed_memory() -> None:
     """Allocators keep what each thread frees to that thread, which adds a fifth to a job's peak."""
     arenas = max(1, (os.cpu_count() or 1) // 2)
     # Polars' own allocator, and then the C library's, which NumPy uses.
-    settings = f"narenas:{arenas},dirty_decay_ms:200,muzzy_decay_ms:0"
-    os.environ.setdefault("_RJEM_MALLOC_CONF", settings)
+    # A parent process that uses Polars passes its settings on; the later ones count.
+    ours = f"narenas:{arenas},dirty_decay_ms:200,muzzy_decay_ms:0"
+    os.environ["_RJEM_MALLOC_CONF"] = f"{os.environ.get('_RJEM_MALLOC_CONF', '')},{ours}".strip(",")
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         libc.mallopt(_M_ARENA_MAX, arenas)
 

@@ -51,7 +51,9 @@ def installed(module: str) -> bool:
 
 def require(module: str, needed_by: str) -> None:
     if not installed(module):
-        raise SamewiseError(f"{needed_by} needs an extra: pip install 'samewise[learn]'.")
+        raise SamewiseError(
+            f"{needed_by} needs the extra `learn`: pip install scikit-learn imbalanced-learn."
+        )
 
 
 def _logistic(names: tuple[str, ...], x: Floats, y: Bools, spread: float) -> Fitted:
