@@ -28,6 +28,11 @@ class Slot:
     def name(self) -> str:
         return f"{self.field.name}: {self.comparison.name}"
 
+    @property
+    def identifying(self) -> bool:
+        """Whether few records share a value, and those that do belong together."""
+        return self.field.kind.distinctive and not self.comparison.incidental
+
 
 @dataclass(frozen=True)
 class Comparer:

@@ -49,6 +49,12 @@ def once_each(pairs: Pairs) -> Rows:
     return first
 
 
+def places_in(known: Rows, wanted: Rows) -> Rows:
+    """Where each wanted number stands among the ascending known ones; -1 if nowhere."""
+    places = np.searchsorted(known, wanted)
+    return np.where(np.append(known, -1)[places] == wanted, places, -1)
+
+
 class Shape(NamedTuple):
     """How many records a job has. When two files are linked, the left one's come first."""
 

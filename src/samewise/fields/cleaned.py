@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import polars as pl
 
@@ -21,6 +22,11 @@ class Cleaned:
     variants: int
     parts: Parts
     joined: bool = False
+
+    @cached_property
+    def fullest(self) -> int:
+        """How many records have the field's best-filled part."""
+        return max(map(self.filled, self.parts))
 
     def filled(self, part: str) -> int:
         return int((self.parts[part].codes.reshape(self.variants, -1) >= 0).any(axis=0).sum())

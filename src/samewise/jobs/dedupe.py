@@ -19,7 +19,6 @@ from samewise.jobs.options import (
     Guidance,
     Names,
     Options,
-    PathLike,
     Same,
     names,
     one_of,
@@ -31,7 +30,7 @@ from samewise.jobs.preparing import ADDED_BY_DEDUPE, SOURCE
 from samewise.jobs.result import Outputs, Result, summarise
 from samewise.jobs.row_ids import row_ids, sources_of
 from samewise.jobs.running import run_job
-from samewise.tables import TableLike, stack
+from samewise.tables import PathLike, TableLike, stack
 
 
 def dedupe(

@@ -17,7 +17,6 @@ from samewise.jobs.options import (
     Guidance,
     Names,
     Options,
-    PathLike,
     Same,
     names,
     one_of,
@@ -30,7 +29,7 @@ from samewise.jobs.result import Outputs, Result, summarise
 from samewise.jobs.running import run_job
 from samewise.resolving.assignment import best_for_each
 from samewise.resolving.clusters import connected_components
-from samewise.tables import TableLike
+from samewise.tables import PathLike, TableLike
 
 
 def chosen_cardinality(given: str) -> Cardinality | None:

@@ -1,6 +1,5 @@
 """The options that every job shares, checked before any work is done."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -10,11 +9,10 @@ from samewise.core.errors import SamewiseError
 from samewise.core.model import Model
 from samewise.fields.aliases import alias_table
 from samewise.fields.registry import kind_of
-from samewise.tables import TableLike, read_table
+from samewise.tables import PathLike, TableLike, read_table
 
 T = TypeVar("T", bound=str)
 
-PathLike = str | os.PathLike[str]
 Names = str | Iterable[str] | None
 # `LEFT=RIGHT` texts, or a mapping from each left column to one or several right ones.
 Same = str | Iterable[str] | Mapping[str, str | Sequence[str]] | None

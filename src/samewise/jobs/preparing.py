@@ -23,6 +23,7 @@ from samewise.fields.records import Records, arrange
 from samewise.fields.source import Source, encode_table
 from samewise.jobs.inputs import Input
 from samewise.jobs.options import Options, names
+from samewise.jobs.row_ids import sources_of
 from samewise.jobs.rules import user_blocking
 from samewise.jobs.saved import check_columns_for
 from samewise.training.ages import date_ages, has_ages
@@ -110,7 +111,7 @@ def _with_aliases(source: Source, fields: Sequence[Field], aliases: Mapping[str,
 
 def _apart(name: str, inputs: Sequence[Input], sources: Sequence[Source]) -> Column:
     if not any(name in source.columns for source in sources):
-        return encode(pl.concat(pl.repeat(one.name, len(one.table), eager=True) for one in inputs))
+        return encode(sources_of(inputs))
     columns = (source.columns.get(name) or absent(source.rows) for source in sources)
     return stack([column.map(lambda values: fold(values).str.strip_chars()) for column in columns])
 

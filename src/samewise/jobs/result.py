@@ -16,9 +16,8 @@ from samewise.core.model import Model
 from samewise.core.model_file import model_json
 from samewise.core.progress import Progress
 from samewise.jobs.notes import notes
-from samewise.jobs.options import PathLike
 from samewise.jobs.pipeline import Run
-from samewise.tables import check_output, replacing, write_table
+from samewise.tables import PathLike, check_output, replacing, write_table
 
 if TYPE_CHECKING:
     import pandas as pd

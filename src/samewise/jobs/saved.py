@@ -9,7 +9,7 @@ from samewise.core.model import Model
 from samewise.core.model_file import damaged, read_model
 from samewise.fields.registry import kind_of
 from samewise.fields.source import Source
-from samewise.jobs.options import PathLike
+from samewise.tables import PathLike
 
 
 def _problem(model: Model) -> str | None:

@@ -6,16 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from samewise.core.arrays import Array, Bools, Rows
-from samewise.core.pairs import Pairs, ordered
+from samewise.core.pairs import Pairs, ordered, places_in
 from samewise.kernels.graphs import connect
 
 YES, NO, UNSURE = 1, 0, -1
-
-
-def places_in(known: Rows, wanted: Rows) -> Rows:
-    """Where each wanted number stands among the ascending known ones; -1 if nowhere."""
-    places = np.searchsorted(known, wanted)
-    return np.where(np.append(known, -1)[places] == wanted, places, -1)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import numpy as np
 
 from samewise.core.arrays import Bools, Floats, Indices, Rows
 from samewise.core.model import Cardinality
-from samewise.core.pairs import Pairs, concat, ordered
+from samewise.core.pairs import Pairs, concat, ordered, places_in
 from samewise.core.threads import batches
 from samewise.kernels.graphs import connect
 from samewise.kernels.ranges import within_groups
-from samewise.resolving.answers import NO, UNSURE, YES, Answers, places_in
+from samewise.resolving.answers import NO, UNSURE, YES, Answers
 from samewise.resolving.assignment import best_for_each
 from samewise.resolving.competition import single_sides
 from samewise.resolving.constraints import between, together, unique_within

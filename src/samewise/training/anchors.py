@@ -8,7 +8,6 @@ import numpy as np
 from samewise.comparing.comparer import Slot
 from samewise.core.arrays import Bools
 from samewise.core.pairs import Pairs
-from samewise.fields.cleaned import Cleaned
 from samewise.fields.column import combine
 from samewise.fields.glimpse import header_words
 from samewise.fields.text import CODES, TITLE
@@ -19,10 +18,6 @@ _LONGEST_TITLE = 150
 _REMARKS = r"\b(?:memo|notes?|comments?|remarks?|description|job|occupation)\b"
 
 
-def _filled(field: Cleaned) -> int:
-    return max(map(field.filled, field.parts))
-
-
 def _distinct(slots: Sequence[Slot]) -> int:
     """How many different values the field of these comparisons has."""
     parts = [column.codes + 1 for slot in slots[:1] for column in slot.field.parts.values()]
@@ -31,8 +26,8 @@ def _distinct(slots: Sequence[Slot]) -> int:
 
 def _own(slots: Sequence[Slot], records: int) -> list[Slot]:
     """Those of the first well-filled field, and a person's before an organization's."""
-    least = max([0.3 * records, *(_WELL_FILLED * _filled(slot.field) for slot in slots)])
-    full = [slot for slot in slots if _filled(slot.field) >= least]
+    least = max([0.3 * records, *(_WELL_FILLED * slot.field.fullest for slot in slots)])
+    full = [slot for slot in slots if slot.field.fullest >= least]
     full.sort(key=lambda slot: slot.field.kind.name == "organization")
     return [slot for slot in full if slot.field is full[0].field]
 
@@ -63,7 +58,7 @@ def _subject(
 ) -> list[Slot]:
     """What the records are about: their name, or a thing of which the name is only the maker."""
     title = _title(slots, records, bool(name))
-    telling = [s for s in slots if s.field.kind.distinctive and not s.comparison.incidental]
+    telling = [s for s in slots if s.identifying]
     if not name:
         # A list says what a thing goes with, not what it is.
         rest = [s for s in slots if s.comparison is s.field.kind.comparisons[0]]
@@ -90,7 +85,7 @@ def find_anchors(slots: Sequence[Slot], pairs: Pairs, agree: Bools) -> tuple[Boo
 
     A record's own name and date of birth are anchors, and its director's or spouse's are not.
     """
-    records = max((_filled(slot.field) for slot in slots), default=0)
+    records = max((slot.field.fullest for slot in slots), default=0)
     naming = _own([slot for slot in slots if slot.comparison.naming], records)
     others = _own([s for s in slots if s.comparison.anchor and not s.comparison.naming], records)
     if not others and len({slot.field.name for slot in slots}) > 1:
@@ -106,9 +101,7 @@ def find_anchors(slots: Sequence[Slot], pairs: Pairs, agree: Bools) -> tuple[Boo
 def find_marks(slots: Sequence[Slot], naming: Bools) -> Bools:
     """What sets a family's members apart: a model number, an edition's year, a branch's address."""
     named = {s.field.name: s.field.kind.name for s, own in zip(slots, naming, strict=True) if own}
-    telling = {
-        s.field.kind.name for s in slots if s.field.kind.distinctive and not s.comparison.incidental
-    }
+    telling = {s.field.kind.name for s in slots if s.identifying}
 
     def marks(slot: Slot) -> bool:
         if slot.field.kind.name == "date":

@@ -91,8 +91,7 @@ def expect(slots: Sequence[Slot], sample: Sample, probes: Mapping[str, Outcomes]
     shared = np.where(each(lambda c: c.anchor) > anchor, 0.3, each(lambda c: c.shared))
     # The more columns of no known meaning there are, the less any one is likely to identify.
     incidental = each(lambda c: c.incidental) > 0
-    identifying = np.array([slot.field.kind.distinctive for slot in slots], bool) & ~incidental
-    identifying &= ~naming
+    identifying = np.array([slot.identifying for slot in slots], bool) & ~naming
     # Namesakes keep different company.
     if not identifying.any() and not (naming & (each(lambda c: c.graded) > 0)).any():
         identifying = each(lambda c: c.name == "list") > 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from samewise.blocking.keys import Keys, make_blocks
 from samewise.core.arrays import Array, Floats, Indices, Rows
-from samewise.core.pairs import Pairs, Shape, concat, once_each, ordered
+from samewise.core.pairs import Pairs, Shape, concat, once_each, ordered, places_in
 from samewise.core.protocols import Blocker, Outcomes
 from samewise.core.threads import batches, in_parallel
 from samewise.kernels.hashing import mix
@@ -78,8 +78,7 @@ def random_pairs(shape: Shape, but: Pairs) -> Pairs:
         other = shape.left + _draws(count, 2) % max(shape.right, 1)
     drawn = ordered(one, other)
     drawn = drawn.take(np.argsort(drawn.packed()))
-    known = np.append(but.packed(), -1)
-    return drawn.take(known[np.searchsorted(known[:-1], drawn.packed())] != drawn.packed())
+    return drawn.take(places_in(but.packed(), drawn.packed()) < 0)
 
 
 def probing_pairs(keys: Keys, shape: Shape) -> dict[str, Pairs]:

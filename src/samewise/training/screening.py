@@ -25,7 +25,7 @@ def _vagueness(field: Cleaned) -> int:
 def by_promise(comparer: Comparer) -> list[Cleaned]:
     """The fields: names first, columns of unknown meaning last, and half-empty ones after those."""
     fields = list({slot.field.name: slot.field for slot in comparer.slots}.values())
-    filled = {field.name: max(map(field.filled, field.parts)) for field in fields}
+    filled = {field.name: field.fullest for field in fields}
     enough = 0.3 * max(filled.values(), default=0)
     return sorted(fields, key=lambda field: (filled[field.name] < enough, _vagueness(field)))
 

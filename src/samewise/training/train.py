@@ -8,9 +8,9 @@ from samewise.blocking.keys import Keys
 from samewise.comparing.comparer import Comparer
 from samewise.core.arrays import Indices, Rows
 from samewise.core.model import Blocking, Cardinality, Fit
-from samewise.core.pairs import Shape
+from samewise.core.pairs import Shape, places_in
 from samewise.fields.records import Records
-from samewise.resolving.answers import Answers, places_in
+from samewise.resolving.answers import Answers
 from samewise.training import cardinality as cardinalities
 from samewise.training import em, rules, screening
 from samewise.training.identifiers import settle_by_identifiers

@@ -11,12 +11,12 @@ from samewise.analysis.accuracy import Accuracy
 from samewise.core.arrays import Bools, Floats
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Fit
-from samewise.core.pairs import Pairs, concat, once_each
+from samewise.core.pairs import Pairs, concat, once_each, places_in
 from samewise.core.protocols import Outcomes
 from samewise.jobs.guided.evidence import OPEN_ODDS, opinions, plain_weights
 from samewise.jobs.options import Guidance
 from samewise.jobs.pipeline import Run
-from samewise.resolving.answers import UNSURE, YES, Answers, places_in
+from samewise.resolving.answers import UNSURE, YES, Answers
 from samewise.scoring.fellegi_sunter import scorer
 from samewise.training import recipes
 from samewise.training.features import OPINION, Features, matrix

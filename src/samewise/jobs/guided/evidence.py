@@ -8,12 +8,11 @@ import numpy as np
 from samewise.comparing.conditions import measures
 from samewise.comparing.syntax import parse
 from samewise.core.arrays import Floats
-from samewise.core.pairs import Pairs
+from samewise.core.pairs import Pairs, places_in
 from samewise.core.threads import batches, in_parallel
 from samewise.jobs.guided.columns import read_columns
 from samewise.jobs.pairing import among_rivals
 from samewise.jobs.pipeline import Run
-from samewise.resolving.answers import places_in
 from samewise.scoring.learned import Predict, bits
 from samewise.training import features as f
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from samewise.blocking.custom import partners_of
 from samewise.core.errors import SamewiseError
-from samewise.core.pairs import ordered
+from samewise.core.pairs import ordered, places_in
 from samewise.core.progress import Progress, Watcher
 from samewise.jobs import pipeline
 from samewise.jobs.dedupe import dedupe
@@ -23,7 +23,6 @@ from samewise.jobs.link import chosen_cardinality, link
 from samewise.jobs.options import (
     Names,
     Options,
-    PathLike,
     Same,
     for_tables,
     names,
@@ -32,8 +31,8 @@ from samewise.jobs.options import (
 )
 from samewise.jobs.preparing import Extras, prepare
 from samewise.jobs.result import Result
-from samewise.resolving.answers import NO, UNSURE, YES, Answers, places_in
-from samewise.tables import TableLike, as_text
+from samewise.resolving.answers import NO, UNSURE, YES, Answers
+from samewise.tables import PathLike, TableLike, as_text
 
 _FAINT = 2.0**-14
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.core.arrays import Bools, Floats, Rows
-from samewise.core.pairs import Pairs, concat, ordered
+from samewise.core.pairs import Pairs, concat, ordered, places_in
 from samewise.jobs.grouping import group
 from samewise.jobs.guided.evidence import features_of, opinions
 from samewise.jobs.pipeline import Run
-from samewise.resolving.answers import NO, UNSURE, YES, Answers, places_in
+from samewise.resolving.answers import NO, UNSURE, YES, Answers
 from samewise.resolving.assignment import best_for_each
 from samewise.resolving.binding import Binding, merged
 from samewise.resolving.competition import given_refusals

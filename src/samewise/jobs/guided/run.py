@@ -9,7 +9,7 @@ from samewise.comparing.conditions import any_holds
 from samewise.comparing.syntax import parse
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Cardinality, Model
-from samewise.core.pairs import concat
+from samewise.core.pairs import concat, places_in
 from samewise.core.progress import Progress
 from samewise.engines.local import Scored, gathered
 from samewise.jobs import pipeline
@@ -20,7 +20,7 @@ from samewise.jobs.inputs import Input
 from samewise.jobs.labels import Labels, read_labels
 from samewise.jobs.options import Guidance, Options
 from samewise.jobs.preparing import Prepared, prepare
-from samewise.resolving.answers import YES, Answers, places_in
+from samewise.resolving.answers import YES, Answers
 from samewise.resolving.binding import CERTAIN, Binding
 from samewise.scoring.learned import predictor
 from samewise.training.train import Learned

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.core.arrays import Array, Bools, Indices, Rows
-from samewise.core.pairs import Pairs, concat, ordered
+from samewise.core.pairs import Pairs, concat, ordered, places_in
 from samewise.fields.column import combine
 from samewise.jobs.labels import Labels
 from samewise.jobs.panel.boards import Boards
 from samewise.kernels.graphs import connect
+from samewise.resolving.answers import NO, UNSURE, YES
 
-YES, NO, UNSURE = 1, 0, -1
 SILVER_RULE = (
     "Two rows are one person if one of their names is equal and the other starts with the same "
     "three letters, no filing has two such names, and neither suffix nor gender conflicts. They "
@@ -57,11 +57,10 @@ def from_labels(labels: Labels, boards: Boards) -> Answers:
         touched = np.isin(boards.orgs, boards.orgs[labels.pairs.left])
         entities = np.where(touched, connect(boards.size, *labels.pairs)[0], -1)
         return from_entities(entities.astype(np.int32), "labels")
-    known = np.append(labels.pairs.packed(), -1)
+    known, said = labels.pairs.packed(), np.append(labels.matches, UNSURE)
 
     def of(pairs: Pairs) -> Array:
-        places = np.searchsorted(known[:-1], pairs.packed())
-        return np.where(known[places] == pairs.packed(), np.append(labels.matches, 0)[places], -1)
+        return said[places_in(known, pairs.packed())]
 
     return Answers("labels", of, labels.pairs)
 

@@ -10,10 +10,11 @@ from samewise.core.model import Blocking, Fit, Regression
 from samewise.core.pairs import Pairs, Shape, concat, once_each
 from samewise.core.protocols import RARITIES
 from samewise.fields.member import UNRELATED_FIRST_NAMES
-from samewise.jobs.panel.answers import UNSURE, YES, Answers
+from samewise.jobs.panel.answers import Answers
 from samewise.jobs.panel.boards import Boards
 from samewise.jobs.panel.candidates import candidates, count_pairs, drawn_pairs
 from samewise.jobs.panel.evidence import COMPARISONS, Evidence
+from samewise.resolving.answers import UNSURE, YES
 from samewise.scoring.fellegi_sunter import LEVELS, M, U
 from samewise.training import em
 from samewise.training.priors import expect

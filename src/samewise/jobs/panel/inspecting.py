@@ -11,7 +11,7 @@ from samewise.core.progress import Progress
 from samewise.core.protocols import RARITIES
 from samewise.core.threads import in_parallel
 from samewise.jobs.labels import read_labels
-from samewise.jobs.options import Names, PathLike
+from samewise.jobs.options import Names
 from samewise.jobs.panel.answers import from_labels, on_records
 from samewise.jobs.panel.candidates import candidates
 from samewise.jobs.panel.evidence import COMPARISONS
@@ -19,7 +19,7 @@ from samewise.jobs.panel.judging import cut_off, judge
 from samewise.jobs.panel.settings import NicknamesLike, settle
 from samewise.jobs.panel.study import SPAN, Study, fit, study
 from samewise.scoring.weighted import Weighted
-from samewise.tables import TableLike
+from samewise.tables import PathLike, TableLike
 from samewise.training.sampling import all_pairs
 
 

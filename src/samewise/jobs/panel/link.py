@@ -17,7 +17,7 @@ from samewise.core.progress import Progress, Watcher
 from samewise.core.threads import in_parallel
 from samewise.jobs.inputs import free_name, paths_among
 from samewise.jobs.labels import Labels, read_labels
-from samewise.jobs.options import Names, PathLike
+from samewise.jobs.options import Names
 from samewise.jobs.panel.answers import from_labels, on_records
 from samewise.jobs.panel.candidates import count_pairs
 from samewise.jobs.panel.inspecting import named, scored
@@ -27,7 +27,7 @@ from samewise.jobs.panel.people import People, resolve
 from samewise.jobs.panel.settings import NicknamesLike, settle
 from samewise.jobs.panel.study import SPAN, Study, fit, study
 from samewise.jobs.result import Outputs, Result
-from samewise.tables import TableLike
+from samewise.tables import PathLike, TableLike
 
 
 def link_panel(

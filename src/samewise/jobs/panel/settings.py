@@ -13,10 +13,10 @@ from samewise.fields.cleaning import fold, squash
 from samewise.fields.given_names import Nicknames
 from samewise.fields.member import BOARD_MEMBER
 from samewise.jobs.labels import read_columns
-from samewise.jobs.options import Options, PathLike, names, one_of
+from samewise.jobs.options import Options, names, one_of
 from samewise.jobs.panel.evidence import COMPARISONS, FIELD
 from samewise.jobs.saved import load_model
-from samewise.tables import TableLike
+from samewise.tables import PathLike, TableLike
 
 WEIGHTS = {
     **{"last": 6.0, "first": 5.0, "suffix": 3.0, "gender": 2.0},

@@ -16,7 +16,7 @@ from samewise.core.progress import Progress
 from samewise.core.threads import in_parallel
 from samewise.jobs.inputs import paths_among
 from samewise.jobs.labels import read_labels, read_truth
-from samewise.jobs.options import Names, PathLike
+from samewise.jobs.options import Names
 from samewise.jobs.panel import answers as answering
 from samewise.jobs.panel.boards import Boards
 from samewise.jobs.panel.candidates import drawn_pairs
@@ -25,7 +25,8 @@ from samewise.jobs.panel.judging import cut_off, judge
 from samewise.jobs.panel.people import resolve
 from samewise.jobs.panel.settings import NicknamesLike, settle
 from samewise.jobs.panel.study import SPAN, Study, fit, study
-from samewise.tables import TableLike, check_output, write_table
+from samewise.resolving.answers import UNSURE
+from samewise.tables import PathLike, TableLike, check_output, write_table
 
 _PROBABILITIES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 # Scores to try, as shares of the sum of the weights for the first and the last name.
@@ -60,7 +61,7 @@ def _answers(data: Study, labels: TableLike | None, truth: TableLike | None) -> 
 def _halfway(boards: Boards, answers: answering.Answers) -> int:
     """The first record held out: half of the organizations that have answers come before it."""
     records = np.arange(boards.size)
-    known = answers.of(Pairs(records, records)) != answering.UNSURE
+    known = answers.of(Pairs(records, records)) != UNSURE
     listed = answers.listed.left if answers.listed.size else records[known]
     orgs = np.unique(boards.orgs if answers.source == "silver" else boards.orgs[listed])
     if len(orgs) < 2:
@@ -79,7 +80,7 @@ def _tally(
     judged = judge(boards, data.evidence, span, model, model.method, cuts[0])
     pairs = drawn_pairs(boards, span, _MOST_PAIRS)
     said = answers.of(pairs)
-    pairs, true = pairs.take(said != answering.UNSURE), said[said != answering.UNSURE] == 1
+    pairs, true = pairs.take(said != UNSURE), said[said != UNSURE] == 1
     left, right = pairs.left - span.start, pairs.right - span.start
     family = _on_family_boards(boards, span)[left]
     counts = []
