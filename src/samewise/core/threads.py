@@ -4,12 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from numbers import Integral
 from typing import TypeVar
 
 import polars as pl
-
-from samewise.core.errors import SamewiseError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -26,8 +23,6 @@ def thread_count() -> int:
 @contextmanager
 def at_most(threads: int | None) -> Iterator[None]:
     """By default there are as many as Polars uses."""
-    if threads is not None and not (isinstance(threads, Integral) and 0 < threads <= 1024):
-        raise SamewiseError(f"--threads is a whole number from 1 to 1024, not {threads!r}.")
     token = _MOST.set(threads or _MOST.get())
     try:
         yield

@@ -1,33 +1,27 @@
 """Find the rows of a table that describe the same entity."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Floats, Rows
+from samewise.core.keywords import documented
 from samewise.core.model import Model
 from samewise.core.pairs import ordered
-from samewise.core.progress import Watcher
 from samewise.fields.encoded import without_encodings
 from samewise.jobs import pipeline
-from samewise.jobs.engine import on_spark
 from samewise.jobs.entity_ids import entity_ids
 from samewise.jobs.evaluation.checks import checks_for
-from samewise.jobs.grouping import RESOLVERS, Grouping, group
+from samewise.jobs.grouping import Grouping, group
 from samewise.jobs.inputs import Input, Opened, columns_with, identify, identities_in, with_added
-from samewise.jobs.job import Job, begin
+from samewise.jobs.job import Job, begin, stage_options
+from samewise.jobs.keywords import DedupeKeywords
 from samewise.jobs.network import with_feedback
-from samewise.jobs.options import (
-    Names,
-    Options,
-    Same,
-    one_of,
-    several,
-)
+from samewise.jobs.options import Options, several
 from samewise.jobs.preparing import ADDED_BY_DEDUPE, SOURCE
 from samewise.jobs.previous import continued, read_previous
 from samewise.jobs.result import Result, continuing, summarise
@@ -35,70 +29,25 @@ from samewise.jobs.review.trying import tried_threshold
 from samewise.jobs.row_ids import sources_of
 from samewise.jobs.running import run_job
 from samewise.jobs.trace import Decided, Trace
-from samewise.tables import PathLike, Table, TableLike, check_refill, stacked
+from samewise.tables import Table, TableLike, check_refill, stacked
 
 
+@documented
 def dedupe(
-    table: TableLike | Sequence[TableLike],
-    *more: TableLike,
-    id: str | None = None,
-    fields: Mapping[str, str] | None = None,
-    use: Names = None,
-    ignore: Names = None,
-    same: Same = None,
-    block: Names = None,
-    aliases: TableLike | None = None,
-    edges: TableLike | Sequence[TableLike] | None = None,
-    unique_within: str | None = None,
-    method: Any = "auto",
-    labels: TableLike | None = None,
-    train_on: str | None = None,
-    rule: Names = None,
-    veto: Names = None,
-    feature: Names = None,
-    threshold: float | None = None,
-    false_link_cost: float | None = None,
-    missed_link_cost: float | None = None,
-    threshold_from: TableLike | None = None,
-    review_threshold: float | None = None,
-    review_sample: int | None = None,
-    review_sheet: PathLike | None = None,
-    resolver: str = "average",
-    min_points: int = 3,
-    model: Model | PathLike | None = None,
-    save_model: PathLike | None = None,
-    previous: TableLike | None = None,
-    crosswalk: PathLike | None = None,
-    merged: PathLike | None = None,
-    merge_rules: Mapping[str, str] | None = None,
-    by: Names = None,
-    truth: TableLike | None = None,
-    summary: PathLike | None = None,
-    report: PathLike | None = None,
-    hide_values: bool = False,
-    output: PathLike | None = None,
-    memory: str | int | None = None,
-    threads: int | None = None,
-    engine: str = "auto",
-    master: str | None = None,
-    progress: Watcher | None = None,
+    table: TableLike | Sequence[TableLike], *more: TableLike, **keywords: Unpack[DedupeKeywords]
 ) -> Result:
     """Give each row an `entity_id` that it shares with the rows about the same entity.
 
     `table` is a path, or a Polars, pandas or Arrow table; several are stacked as sources.
-    No option is needed. They are described in docs/options.md.
+    No option is needed. One that reads a FILE also takes a table.
     """
-    if elsewhere := on_spark(dedupe, locals()):
-        return elsewhere
-    job = begin(dedupe, locals())
-    one_of(resolver, RESOLVERS, "resolver")
-    options = job.options()
-    saved = pipeline.saved_model(options, "dedupe")
-    return job.run(partial(_deduplicate, job, options, saved))
+    job = begin(dedupe, [*several(table), *more], keywords)
+    options = stage_options(job)
+    return job.run(partial(_deduplicate, job, options, pipeline.saved_model(options, "dedupe")))
 
 
 def _deduplicate(
-    job: Job, options: Options, saved: Model | None, tables: Sequence[Opened]
+    job: Job[DedupeKeywords], options: Options, saved: Model | None, tables: Sequence[Opened]
 ) -> Result:
     given, clock = job.given, job.clock
     resolver, min_points = given["resolver"], given["min_points"]

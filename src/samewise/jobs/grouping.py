@@ -12,8 +12,6 @@ from samewise.resolving.competition import between_groups, rank_rivals, settle
 from samewise.resolving.constraints import unique_within
 from samewise.scoring.fellegi_sunter import probability
 
-RESOLVERS = ("average", "components", "dbscan")
-
 
 @dataclass(frozen=True)
 class Grouping:

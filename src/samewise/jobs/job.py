@@ -2,57 +2,56 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any, Generic, TypeVar, cast
 
+from samewise.core.extras import needing
+from samewise.core.keywords import checked, options_of
 from samewise.core.progress import Progress
 from samewise.core.threads import at_most
 from samewise.jobs import memory
-from samewise.jobs.engine import TABLES
+from samewise.jobs.engine import on_spark
 from samewise.jobs.inputs import Opened, open_tables, paths_among
+from samewise.jobs.keywords import JobKeywords, MatchKeywords
 from samewise.jobs.merging.rules import Merging
-from samewise.jobs.options import (
-    Guidance,
-    Options,
-    names,
-    read_aliases,
-    same_columns,
-    several,
-)
+from samewise.jobs.options import Guidance, Options, names, read_aliases, same_columns, several
 from samewise.jobs.outputs import Outputs
 from samewise.jobs.previous import check_crosswalk
-from samewise.jobs.provenance import OTHER_INPUTS, requested
+from samewise.jobs.provenance import Request, requested
 from samewise.jobs.reporting.page import Page
 from samewise.jobs.result import Result
 from samewise.jobs.review.options import Review
+from samewise.tables import TableLike
+
+Given = TypeVar("Given", bound=JobKeywords, covariant=True)
+Keywords = TypeVar("Keywords", bound=JobKeywords)
 
 
 @dataclass(frozen=True)
-class Job:
-    """A call whose outputs are known to be writable."""
+class Job(Generic[Given]):
+    """A call whose options are valid, and whose outputs are known to be writable."""
 
     function: Callable[..., Result]
-    given: Mapping[str, Any]
+    tables: Sequence[TableLike]
+    # Every option of the job, and those among them that differ from their defaults.
+    given: Given
+    asked: Mapping[str, object]
     outputs: Outputs
     clock: Progress
     # The one that was given, or that costs or a reviewed sample call for.
     threshold: float | None
-
-    def options(self) -> Options:
-        """The options of `dedupe` or `link`."""
-        given = self.given
-        conditions = (names(given[name]) for name in ("rule", "veto", "feature"))
-        guidance = Guidance(given["method"], given["labels"], given["train_on"], *conditions)
-        return replace(
-            column_options(given), threshold=self.threshold, model=given["model"], guidance=guidance
-        )
+    spark: bool
 
     def run(self, recipe: Callable[[Sequence[Opened]], Result]) -> Result:
-        """Open the tables, carry out the recipe within the user's limits, and write its result."""
+        """Carry out the recipe, or its counterpart in shards, and write the result."""
+        if self.spark:
+            with needing("spark"):
+                from samewise.jobs.spark import door
+
+            return cast(Result, door.run(self))
         given, allowed = self.given, memory.allowance(self.given["memory"])
         with at_most(given["threads"]):
             with self.clock.stage("read"):
-                sources = [table for name in TABLES for table in several(given.get(name))]
-                tables = open_tables(sources, memory.room_for_a_table(allowed))
+                tables = open_tables(self.tables, memory.room_for_a_table(allowed))
             if needs := memory.excess(tables, given, allowed):
                 from samewise.jobs.sharded import on_disk
 
@@ -62,6 +61,59 @@ class Job:
                 # Loaded now, while the input files are sure to be there.
                 result = replace(result, _table=result.table)
             return self.outputs.write(result, self.clock)
+
+
+def begin(
+    function: Callable[..., Result], tables: Sequence[TableLike], keywords: Keywords
+) -> Job[Keywords]:
+    """From a job's arguments. What is wrong with them is refused before any work is done."""
+    given, options = checked(function, keywords), options_of(function)
+    asked: dict[str, Any] = {k: value for k, value in given.items() if options[k].differs(value)}
+    inputs = {name: value for name, value in asked.items() if options[name].form.is_input}
+    settings = {name: value for name, value in asked.items() if name not in (*inputs, "progress")}
+    spark = on_spark(tables, given["engine"], given["master"])
+    outputs = _outputs(given, asked.get("crosswalk"), requested(tables, inputs, settings))
+    threshold = outputs.review.threshold(given["threshold"], saved_model="model" in asked)
+    check_crosswalk(asked.get("previous"), outputs.crosswalk)
+    if spark:
+        # Spark's workers write the table, as a folder.
+        outputs = replace(outputs, table=None)
+    others = [one for name in inputs if name != "model" for one in several(inputs[name])]
+    outputs.check(paths_among([*tables, *others]), given["model"])
+    clock = Progress(given["progress"]) if given["progress"] else Progress()
+    return Job(function, tables, given, asked, outputs, clock, threshold, spark)
+
+
+def _outputs(given: JobKeywords, crosswalk: Any, request: Request) -> Outputs:
+    review = Review(
+        given["review_sheet"],
+        given["review_threshold"],
+        given["review_sample"],
+        given["threshold_from"],
+        given["false_link_cost"],
+        given["missed_link_cost"],
+        given["labels"],
+    )
+    return Outputs(
+        given["output"],
+        given["save_model"],
+        given["summary"],
+        crosswalk=crosswalk,
+        review=review,
+        page=Page(given["report"], given["hide_values"]),
+        merging=Merging(given["merged"], given["merge_rules"] or {}),
+        request=request,
+    )
+
+
+def stage_options(job: Job[MatchKeywords]) -> Options:
+    """What the stages of `dedupe` and `link` need to know."""
+    given = job.given
+    conditions = map(names, (given["rule"], given["veto"], given["feature"]))
+    guidance = Guidance(given["method"], given["labels"], given["train_on"], *conditions)
+    return replace(
+        column_options(given), threshold=job.threshold, model=given["model"], guidance=guidance
+    )
 
 
 def column_options(given: Mapping[str, Any]) -> Options:
@@ -76,33 +128,3 @@ def column_options(given: Mapping[str, Any]) -> Options:
         aliases=read_aliases(given.get("aliases")),
         unique_within=given.get("unique_within"),
     )
-
-
-def begin(function: Callable[..., Result], given: Mapping[str, Any]) -> Job:
-    """From a job's arguments. What is wrong with them is refused before any work is done."""
-    given, request = dict(given), requested(function, given)
-    review = Review(
-        given["review_sheet"],
-        given["review_threshold"],
-        given["review_sample"],
-        given["threshold_from"],
-        given["false_link_cost"],
-        given["missed_link_cost"],
-        given["labels"],
-    )
-    threshold = review.threshold(given["threshold"], saved_model=given["model"] is not None)
-    outputs = Outputs(
-        given["output"],
-        given["save_model"],
-        given["summary"],
-        crosswalk=given.get("crosswalk"),
-        review=review,
-        page=Page(given["report"], given["hide_values"]),
-        merging=Merging(given["merged"], given["merge_rules"] or {}),
-        request=request,
-    )
-    check_crosswalk(given.get("previous"), given.get("crosswalk"))
-    read = (name for name in (*TABLES, *OTHER_INPUTS) if name != "model")
-    outputs.check(paths_among([one for n in read for one in several(given.get(n))]), given["model"])
-    clock = Progress(given["progress"]) if given["progress"] else Progress()
-    return Job(function, given, outputs, clock, threshold)

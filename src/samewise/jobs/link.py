@@ -1,37 +1,31 @@
 """Find, for the rows of one table, the rows of another that describe the same entity."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, get_args
+from typing import Unpack, get_args
 
 import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Bools, Floats, Rows
+from samewise.core.keywords import documented
 from samewise.core.model import Cardinality, Model
 from samewise.core.pairs import Pairs
-from samewise.core.progress import Watcher
 from samewise.fields.encoded import without_encodings
 from samewise.jobs import pipeline
-from samewise.jobs.engine import on_spark
 from samewise.jobs.evaluation.checks import checks_for
 from samewise.jobs.inputs import Input, Opened, free_name, identify
-from samewise.jobs.job import Job, begin
+from samewise.jobs.job import Job, begin, stage_options
+from samewise.jobs.keywords import LinkKeywords
 from samewise.jobs.network import with_feedback
-from samewise.jobs.options import (
-    Names,
-    Options,
-    Same,
-    one_of,
-    several,
-)
+from samewise.jobs.options import Options, one_of, several
 from samewise.jobs.pairing import pair_up
 from samewise.jobs.result import Result, summarise
 from samewise.jobs.running import run_job
 from samewise.jobs.trace import Decided, Trace
 from samewise.resolving.assignment import best_for_each
 from samewise.resolving.clusters import connected_components
-from samewise.tables import PathLike, TableLike, check_refill
+from samewise.tables import TableLike, check_refill
 
 
 def chosen_cardinality(given: str) -> Cardinality | None:
@@ -39,65 +33,21 @@ def chosen_cardinality(given: str) -> Cardinality | None:
     return None if given == "auto" else one_of(given, get_args(Cardinality), "")
 
 
-def link(
-    left: TableLike,
-    right: TableLike,
-    *,
-    id: str | None = None,
-    fields: Mapping[str, str] | None = None,
-    use: Names = None,
-    ignore: Names = None,
-    same: Same = None,
-    block: Names = None,
-    aliases: TableLike | None = None,
-    edges: TableLike | Sequence[TableLike] | None = None,
-    method: Any = "auto",
-    labels: TableLike | None = None,
-    train_on: str | None = None,
-    rule: Names = None,
-    veto: Names = None,
-    feature: Names = None,
-    threshold: float | None = None,
-    false_link_cost: float | None = None,
-    missed_link_cost: float | None = None,
-    threshold_from: TableLike | None = None,
-    review_threshold: float | None = None,
-    review_sample: int | None = None,
-    review_sheet: PathLike | None = None,
-    cardinality: str = "auto",
-    keep: str = "linked",
-    model: Model | PathLike | None = None,
-    save_model: PathLike | None = None,
-    merged: PathLike | None = None,
-    merge_rules: Mapping[str, str] | None = None,
-    by: Names = None,
-    truth: TableLike | None = None,
-    summary: PathLike | None = None,
-    report: PathLike | None = None,
-    hide_values: bool = False,
-    output: PathLike | None = None,
-    memory: str | int | None = None,
-    threads: int | None = None,
-    engine: str = "auto",
-    master: str | None = None,
-    progress: Watcher | None = None,
-) -> Result:
+@documented
+def link(left: TableLike, right: TableLike, **keywords: Unpack[LinkKeywords]) -> Result:
     """Pair the rows of `left` and `right` that describe the same entity.
 
     Each is a path, or a Polars, pandas or Arrow table.
-    No option is needed. They are described in docs/options.md.
+    No option is needed. One that reads a FILE also takes a table.
     """
-    if elsewhere := on_spark(link, locals()):
-        return elsewhere
-    job = begin(link, locals())
-    chosen_cardinality(cardinality)
-    one_of(keep, ("linked", "left", "right", "all"), "keep")
-    options = job.options()
-    saved = pipeline.saved_model(options, "link")
-    return job.run(partial(_link, job, options, saved))
+    job = begin(link, [left, right], keywords)
+    options = stage_options(job)
+    return job.run(partial(_link, job, options, pipeline.saved_model(options, "link")))
 
 
-def _link(job: Job, options: Options, saved: Model | None, tables: Sequence[Opened]) -> Result:
+def _link(
+    job: Job[LinkKeywords], options: Options, saved: Model | None, tables: Sequence[Opened]
+) -> Result:
     given, clock = job.given, job.clock
     chosen, keep = chosen_cardinality(given["cardinality"]), given["keep"]
     with clock.stage("read"):

@@ -101,7 +101,7 @@ def _sample(table: Table) -> pl.DataFrame:
 
 def _work_for_a_row(sample: pl.DataFrame, given: Mapping[str, Any]) -> tuple[float, float]:
     """On its plain cells, and on text that is searched."""
-    if "panel" in given:
+    if "use" not in given:  # a panel, whose columns are fixed
         return _FOR_A_SEAT, 0
     use, ignore = names(given["use"]), (*names(given["ignore"]), given["id"])
     evidence = [name for name in sample.columns if name not in ignore and (name in use or not use)]

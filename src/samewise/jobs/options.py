@@ -1,8 +1,7 @@
 """The options that every job shares, checked before any work is done."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any, TypeVar, cast
 
 from samewise.core.errors import SamewiseError
@@ -11,23 +10,20 @@ from samewise.fields.aliases import alias_table
 from samewise.fields.census import Census
 from samewise.fields.cleaned import Cleaned
 from samewise.fields.registry import kind_of
+from samewise.jobs import forms
+from samewise.jobs.forms import Names as Names
+from samewise.jobs.forms import Same as Same
+from samewise.jobs.keywords import OPTIONS
 from samewise.tables import PathLike, TableLike, read_table
 
 T = TypeVar("T", bound=str)
-
-Names = str | Iterable[str] | None
-# `LEFT=RIGHT` texts, or a mapping from each left column to one or several right ones.
-Same = str | Iterable[str] | Mapping[str, str | Sequence[str]] | None
-
-
-METHODS = ("auto", "em", "rules", "logistic", "forest", "boosted", "tuned")
 
 
 @dataclass(frozen=True)
 class Guidance:
     """What a user knows about the matches, and how it is to be learned."""
 
-    # One of `METHODS`, or a classifier with scikit-learn's interface.
+    # A method's name, or a classifier with scikit-learn's interface.
     method: Any = "auto"
     labels: TableLike | None = None
     train_on: str | None = None
@@ -36,15 +32,6 @@ class Guidance:
     features: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if isinstance(self.method, str):
-            one_of(self.method, METHODS, "method")
-        elif isinstance(self.method, type) or not (
-            hasattr(self.method, "predict_proba") or hasattr(self.method, "decision_function")
-        ):
-            raise SamewiseError(
-                f"The method is one of {', '.join(METHODS)}, or a classifier that has "
-                f"predict_proba or decision_function, not {self.method!r}."
-            )
         if self.rules and self.method not in ("auto", "rules"):
             raise SamewiseError("--rule belongs to --method rules. Leave out one of the two.")
         if self.rules and (self.train_on or self.features):
@@ -85,12 +72,7 @@ class Options:
     def __post_init__(self) -> None:
         for role in self.fields.values():
             kind_of(role)
-        if self.threshold is not None and not (
-            isinstance(self.threshold, Real) and 0 < float(self.threshold) <= 1
-        ):
-            raise SamewiseError(
-                f"The threshold is a probability, above 0 and at most 1, not {self.threshold!r}."
-            )
+        forms.PROBABILITY.check("--threshold", self.threshold)
         if both := set(self.use) & set(self.ignore):
             raise SamewiseError(f"{min(both)!r} is under both --use and --ignore. Keep one.")
         if self.model and (self.fields or self.use or self.ignore or self.same):
@@ -110,7 +92,9 @@ def for_tables(link: bool, cardinality: str, unique_within: str | None) -> dict[
 
 
 def names(given: Names) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given or ())
+    if given is None:
+        return ()
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def read_aliases(table: TableLike | None) -> dict[str, str]:
@@ -138,8 +122,7 @@ def same_columns(given: Same) -> tuple[tuple[str, str], ...]:
 
 def flag_of(keyword: str) -> str:
     """The command's name for a job's keyword."""
-    name = keyword[:-1] if keyword in ("fields", "columns", "weights") else keyword
-    return f"--{name.replace('_', '-')}"
+    return OPTIONS[keyword].flag if keyword in OPTIONS else f"--{keyword.replace('_', '-')}"
 
 
 def one_of(given: str, choices: Sequence[T], option: str) -> T:

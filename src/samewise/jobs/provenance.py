@@ -4,12 +4,11 @@ import hashlib
 import os
 import platform
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
-from inspect import signature
 from numbers import Integral, Real
 from pathlib import Path
 from threading import Thread
@@ -20,7 +19,6 @@ import polars as pl
 from samewise.core.model import Model
 from samewise.core.model_file import model_json
 from samewise.core.wording import printable
-from samewise.jobs.engine import TABLES
 from samewise.jobs.inputs import Input
 from samewise.jobs.options import several
 from samewise.tables import as_text, read_table
@@ -28,17 +26,6 @@ from samewise.tables.formats import as_path, file_and_sheet
 from samewise.tables.urls import is_url, shown
 
 FORMAT = 1
-# The parameters that take what a job reads besides its own tables.
-OTHER_INPUTS = (
-    "labels",
-    "model",
-    "aliases",
-    "edges",
-    "nicknames",
-    "previous",
-    "threshold_from",
-    "truth",
-)
 INPUT = "input"
 # The libraries that can bear on a result, where they are in use.
 _LIBRARIES = ("polars", "numpy", "numba", "scipy", "sklearn", "imblearn", "pyspark")
@@ -150,16 +137,13 @@ class Request:
         }
 
 
-def requested(job: Callable[..., Any], given: Mapping[str, Any]) -> Request:
-    """From a job's arguments, before it has changed any."""
-    options, read = {}, []
-    for name, parameter in signature(job).parameters.items():
-        value = given[name]
-        if name in TABLES + OTHER_INPUTS:
-            read += [_reading(INPUT if name in TABLES else name, one) for one in several(value)]
-        elif name != "progress" and _plain(value) not in (parameter.default, [], {}):
-            options[name] = _plain(value)
-    return Request(options, read)
+def requested(
+    tables: Sequence[Any], inputs: Mapping[str, Any], options: Mapping[str, Any]
+) -> Request:
+    """`inputs` are the options that name something to read, and `options` the others."""
+    read = [_reading(INPUT, table) for table in tables]
+    read += [_reading(role, one) for role in inputs for one in several(inputs[role])]
+    return Request(_plain(options), read)
 
 
 def with_contents(provenance: dict[str, Any], inputs: Sequence[Input]) -> dict[str, Any]:

@@ -1,94 +1,61 @@
 """Give each person in a panel of boards one id across the years."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from samewise.analysis.accuracy import of_entities
 from samewise.core.arrays import Bools, Rows
+from samewise.core.keywords import documented
 from samewise.core.model import Method, Model
 from samewise.core.pairs import ordered
 from samewise.core.progress import Watcher
 from samewise.core.threads import in_parallel
-from samewise.jobs.engine import on_spark
 from samewise.jobs.evaluation.checks import checks_for
 from samewise.jobs.inputs import Opened, columns_with, with_added
 from samewise.jobs.job import Job, begin
+from samewise.jobs.keywords import PanelKeywords
 from samewise.jobs.labels import Labels, read_labels
-from samewise.jobs.options import Names
 from samewise.jobs.panel.answers import from_labels, on_records
 from samewise.jobs.panel.candidates import count_pairs
 from samewise.jobs.panel.inspecting import scored
 from samewise.jobs.panel.judging import cut_off, judge
 from samewise.jobs.panel.output import ADDED, ID, REPEAT_OF, added_columns, service
 from samewise.jobs.panel.people import People, resolve
-from samewise.jobs.panel.settings import NicknamesLike, Settings, settle
+from samewise.jobs.panel.settings import Settings, settle
 from samewise.jobs.panel.study import SPAN, Study, fit, study
 from samewise.jobs.previous import continued, read_previous
 from samewise.jobs.result import Result, continuing
 from samewise.jobs.trace import Decided, Trace
-from samewise.tables import PathLike, TableLike, check_refill
+from samewise.tables import TableLike, check_refill
 
 
-def link_panel(
-    panel: TableLike,
-    *,
-    id: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    ignore: Names = None,
-    method: str | None = None,
-    min_score: float | None = None,
-    weights: Mapping[str, float | str] | None = None,
-    threshold: float | None = None,
-    false_link_cost: float | None = None,
-    missed_link_cost: float | None = None,
-    threshold_from: TableLike | None = None,
-    review_threshold: float | None = None,
-    review_sample: int | None = None,
-    review_sheet: PathLike | None = None,
-    nicknames: NicknamesLike = None,
-    labels: TableLike | None = None,
-    fold_repeats: bool = False,
-    follow_mergers: bool = False,
-    model: Model | PathLike | None = None,
-    save_model: PathLike | None = None,
-    previous: TableLike | None = None,
-    crosswalk: PathLike | None = None,
-    merged: PathLike | None = None,
-    merge_rules: Mapping[str, str] | None = None,
-    by: Names = None,
-    truth: TableLike | None = None,
-    summary: PathLike | None = None,
-    report: PathLike | None = None,
-    hide_values: bool = False,
-    output: PathLike | None = None,
-    memory: str | int | None = None,
-    threads: int | None = None,
-    engine: str = "auto",
-    master: str | None = None,
-    progress: Watcher | None = None,
-) -> Result:
+@documented
+def link_panel(panel: TableLike, **keywords: Unpack[PanelKeywords]) -> Result:
     """Give each row an `EMP_ID` that it shares with the same person's rows in other years.
 
     `panel` is a path, or a Polars, pandas or Arrow table, with `ein`, `taxyr` and `name`.
-    No option is needed. They are described in docs/panel.md.
+    No option is needed. One that reads a FILE also takes a table.
     """
-    if elsewhere := on_spark(link_panel, locals()):
-        return elsewhere
-    job = begin(link_panel, locals())
-    settings = settle(method, min_score, weights, job.threshold, nicknames, model)
-    return job.run(partial(_link_panel, job, settings))
+    job = begin(link_panel, [panel], keywords)
+    return job.run(partial(_link_panel, job, settings_of(job)))
 
 
-def _link_panel(job: Job, settings: Settings, tables: Sequence[Opened]) -> Result:
+def settings_of(job: Job[PanelKeywords]) -> Settings:
+    given = job.given
+    scoring = given["method"], given["min_score"], given["weights"]
+    return settle(*scoring, job.threshold, given["nicknames"], given["model"])
+
+
+def _link_panel(job: Job[PanelKeywords], settings: Settings, tables: Sequence[Opened]) -> Result:
     given, clock, fold_repeats = job.given, job.clock, job.given["fold_repeats"]
-    choices = (given[name] for name in ("id", "columns", "ignore", "follow_mergers"))
+    choices = given["id"], given["columns"], given["ignore"], given["follow_mergers"]
     data = study(tables[0], settings, clock, *choices)
     boards, source = data.boards, data.source
     job.outputs.merging.check([source])

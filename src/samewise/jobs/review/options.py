@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import isfinite
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 
 import polars as pl
@@ -34,14 +33,8 @@ class Review:
     labels: TableLike | None = None
 
     def __post_init__(self) -> None:
-        for name, cost in (("false", self.false_link_cost), ("missed", self.missed_link_cost)):
-            if cost is not None and not (isinstance(cost, Real) and isfinite(cost) and cost > 0):
-                raise SamewiseError(f"--{name}-link-cost is a number above 0, not {cost!r}.")
         check_review_threshold(self.review_threshold)
-        size = self.sample
-        if size is not None and not (isinstance(size, Integral) and size >= 2):
-            raise SamewiseError(f"--review-sample is a count of at least 2 pairs, not {size!r}.")
-        asked = sum(one is not None for one in (self.review_threshold, size))
+        asked = sum(one is not None for one in (self.review_threshold, self.sample))
         if asked == 2:
             raise SamewiseError(
                 "A sheet holds all pairs above --review-threshold, or a --review-sample of "

@@ -1,7 +1,6 @@
 """`dedupe` in shards."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
@@ -11,9 +10,10 @@ from samewise.engines.sharded.shards import by, shuffle
 from samewise.fields.encoded import without_encodings
 from samewise.jobs.dedupe import with_entity_columns
 from samewise.jobs.entity_ids import digits, entity_ids
-from samewise.jobs.grouping import RESOLVERS, group
+from samewise.jobs.grouping import group
 from samewise.jobs.inputs import identities_in
-from samewise.jobs.options import one_of
+from samewise.jobs.job import Job
+from samewise.jobs.keywords import DedupeKeywords
 from samewise.jobs.sharded import pipeline
 from samewise.jobs.sharded.inputs import POSITION, Inputs, Reader, Share
 from samewise.jobs.sharded.outcome import Outcome
@@ -40,9 +40,9 @@ def _table_maker(inputs: Inputs) -> Callable[[list[Share], pl.DataFrame], pl.Dat
     return table
 
 
-def recipe(given: Mapping[str, Any]) -> Callable[[Reader, Progress], Outcome]:
-    resolver, min_points = one_of(given["resolver"], RESOLVERS, "resolver"), given["min_points"]
-    job = plan(given, "dedupe")
+def recipe(call: Job[DedupeKeywords]) -> Callable[[Reader, Progress], Outcome]:
+    resolver, min_points = call.given["resolver"], call.given["min_points"]
+    job = plan(call, "dedupe")
 
     def run(read: Reader, clock: Progress) -> Outcome:
         compared = pipeline.compare(read, job, clock)

@@ -1,7 +1,6 @@
 """`link` in shards."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,8 @@ from samewise.core.arrays import Rows
 from samewise.core.pairs import Pairs
 from samewise.core.progress import Progress
 from samewise.engines.sharded.shards import Tables, fetch, numbered
+from samewise.jobs.job import Job
+from samewise.jobs.keywords import LinkKeywords
 from samewise.jobs.link import chosen_cardinality, links_table
 from samewise.jobs.pairing import pair_up
 from samewise.jobs.sharded import pipeline
@@ -53,8 +54,8 @@ def _links(inputs: Inputs, found: Tables) -> Tables:
     return inputs.in_order(found.beside(sides, table), inputs.heights[0])
 
 
-def recipe(given: Mapping[str, Any]) -> Callable[[Reader, Progress], Outcome]:
-    job = plan(given, "link", chosen_cardinality(given["cardinality"]))
+def recipe(call: Job[LinkKeywords]) -> Callable[[Reader, Progress], Outcome]:
+    job = plan(call, "link", chosen_cardinality(call.given["cardinality"]))
 
     def run(read: Reader, clock: Progress) -> Outcome:
         compared = pipeline.compare(read, job, clock)

@@ -93,9 +93,9 @@ def _in_pieces(disk: Disk, one: Opened) -> Read:
     return Read(one.name, found, specimen_of(one.stored), one.height)
 
 
-def run(job: Job, tables: Sequence[Opened], needs: Needs, allowed: float) -> DiskResult:
+def run(job: Job[Any], tables: Sequence[Opened], needs: Needs, allowed: float) -> DiskResult:
     try:
-        recipe = recipe_for(job.function, {**job.given, "memory": None, "threads": None})
+        recipe = recipe_for(job, "memory", "threads")
     except NeedsMemory as what:
         raise _refusal(needs, allowed, f"{what} needs all of it at once. Leave that out") from None
     disk = _disk_for(needs, allowed)

@@ -12,14 +12,16 @@ from samewise.engines.sharded.counting import holders
 from samewise.engines.sharded.shards import Shards, by, ranges, shuffle
 from samewise.fields.census import Census
 from samewise.jobs.inputs import Input, with_added
+from samewise.jobs.job import Job
+from samewise.jobs.keywords import PanelKeywords
 from samewise.jobs.options import Options, names
 from samewise.jobs.panel import fitting
 from samewise.jobs.panel.boards import Boards, Seats, arrange
 from samewise.jobs.panel.columns import cells, read_eins
 from samewise.jobs.panel.evidence import FIRST, first_names, gather
-from samewise.jobs.panel.link import link_boards, summarise_boards
+from samewise.jobs.panel.link import link_boards, settings_of, summarise_boards
 from samewise.jobs.panel.output import added_columns
-from samewise.jobs.panel.settings import Settings, settle
+from samewise.jobs.panel.settings import Settings
 from samewise.jobs.panel.study import Study, fit, roles_in
 from samewise.jobs.sharded.inputs import POSITION, Inputs, Reader, Share, facts, renumbering
 from samewise.jobs.sharded.outcome import Outcome
@@ -108,9 +110,8 @@ def _table(shares: list[Share], added: pl.DataFrame) -> pl.DataFrame:
     return table.hstack([pl.Series(POSITION, shares[0].positions)])
 
 
-def recipe(given: Mapping[str, Any]) -> Callable[[Reader, Progress], Outcome]:
-    chosen = ("method", "min_score", "weights", "threshold", "nicknames", "model")
-    settings, fold_repeats = settle(**{name: given[name] for name in chosen}), given["fold_repeats"]
+def recipe(job: Job[PanelKeywords]) -> Callable[[Reader, Progress], Outcome]:
+    given, settings, fold_repeats = job.given, settings_of(job), job.given["fold_repeats"]
 
     def run(read: Reader, clock: Progress) -> Outcome:
         with clock.stage("read"):

@@ -1,13 +1,12 @@
 """The options of `dedupe` and `link` in shards."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 from samewise.core.model import Cardinality, Model
 from samewise.jobs import pipeline as local
-from samewise.jobs.job import column_options
-from samewise.jobs.options import Guidance, Options
+from samewise.jobs.job import Job, stage_options
+from samewise.jobs.keywords import MatchKeywords
+from samewise.jobs.options import Options
 from samewise.jobs.rules import LATER
 from samewise.jobs.sharded.outcome import NeedsMemory
 
@@ -22,19 +21,14 @@ class Plan:
     cardinality: Cardinality | None = None
 
 
-def plan(given: Mapping[str, Any], job: str, cardinality: Cardinality | None = None) -> Plan:
-    options = replace(
-        column_options(given),
-        threshold=given["threshold"],
-        model=given["model"],
-        guidance=Guidance(given["method"]),
-    )
+def plan(call: Job[MatchKeywords], job: str, cardinality: Cardinality | None = None) -> Plan:
+    options = stage_options(call)
     saved = local.saved_model(options, job)
     if saved and options.unique_within is None:
         options = replace(options, unique_within=saved.unique_within)
     later = saved.blocking.later if saved and not options.block else ()
     for refused, what in (
-        (options.guidance.given, f"--method {given['method']}"),
+        (options.guidance.given, f"--method {options.guidance.method}"),
         (saved and saved.method != "em", f"A model of the method {saved and saved.method}"),
         (saved and saved.vetoes, "A model with vetoes"),
         (later or any(rule.startswith(LATER) for rule in options.block), f"--block {LATER}"),

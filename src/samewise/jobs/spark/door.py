@@ -8,14 +8,13 @@ from pyspark.sql import DataFrame
 
 from samewise.blocking import predicates
 from samewise.core.errors import SamewiseError
-from samewise.core.progress import Progress
 from samewise.engines.spark.rdds import SparkCluster
 from samewise.engines.spark.session import plain_errors, session_for
 from samewise.fields import registry
 from samewise.jobs.inputs import names_of, paths_among
-from samewise.jobs.options import Options, several
-from samewise.jobs.outputs import Outputs
-from samewise.jobs.provenance import requested
+from samewise.jobs.job import Job
+from samewise.jobs.keywords import JobKeywords
+from samewise.jobs.options import Options
 from samewise.jobs.sharded.inputs import Inputs, named_rows
 from samewise.jobs.sharded.outcome import NeedsMemory
 from samewise.jobs.sharded.recipes import recipe_for
@@ -41,23 +40,20 @@ def _read(cluster: SparkCluster, tables: Sequence[Any], options: Options) -> Inp
     return named_rows(cluster, [read_in_pieces(cluster, *one) for one in named], options)
 
 
-def run(job: Callable[..., Any], tables: Sequence[Any], given: dict[str, Any]) -> SparkResult:
+def run(job: Job[JobKeywords]) -> SparkResult:
     try:
-        recipe = recipe_for(job, given)
+        recipe = recipe_for(job)
     except NeedsMemory as what:
         raise SamewiseError(
             f"{what} does not work on Spark. Leave it out, or run the job on one machine."
         ) from None
-    request, output = requested(job, given), given["output"]
+    tables: Sequence[Any] = job.tables
+    given, outputs, clock, output = job.given, job.outputs, job.clock, job.given["output"]
     check_inputs(tables)
-    reads = paths_among([*tables, *several(given.get("aliases")), *several(given.get("nicknames"))])
-    outputs = Outputs(None, given["save_model"], given["summary"], request=request)
-    outputs.check(reads, given["model"])
     if output is not None:
-        check_folder(output, [*reads, *paths_among([given["model"]])])
+        check_folder(output, paths_among([one.source for one in outputs.request.read]))
         check_distinct([output, outputs.model, outputs.summary])
 
-    clock = Progress(given["progress"]) if given["progress"] else Progress()
     with clock.stage("start"):
         cluster = SparkCluster(session_for(tables, given["master"]), _registrations())
     try:
@@ -74,7 +70,7 @@ def run(job: Callable[..., Any], tables: Sequence[Any], given: dict[str, Any]) -
 
     alone = len(tables) == 1 and isinstance(tables[0], DataFrame)
     types = {column.name: column.dataType for column in tables[0].schema} if alone else {}
-    figures = {"seconds": clock.seconds, "provenance": request.provenance(result.model)}
+    figures = {"seconds": clock.seconds, "provenance": outputs.request.provenance(result.model)}
     result = SparkResult(table, result.model, result.summary | figures, cluster.session, types)
     if output is not None:
         with clock.stage("write"):
