@@ -97,7 +97,8 @@ def checked(function: Callable[..., Any], given: Keywords) -> Keywords:
             value = list(value)
         form.check(name if form.typed_as is dict else options[name].flag, value)
         if value is not None:
-            complete[name] = value
+            # NumPy's numbers cannot be written as JSON.
+            complete[name] = form.typed_as(value) if form.typed_as in (int, float, bool) else value
     return cast(Keywords, complete)
 
 
