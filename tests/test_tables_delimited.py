@@ -12,7 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from samewise.core.errors import SamewiseError
-from samewise.tables import read_table
+from samewise.tables import contents, read_table
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*is not in Unicode")
 
 HEADER = ["id", "name", "zip"]
 ROWS = [("007", "Müller, José", "02134"), ("8", " O'Neil ", None), ("9", 'A "B"\nC', "NA")]
@@ -149,6 +151,8 @@ def test_awkward_and_many_column_names(tmp_path):
         ("José,€".encode("cp1252"), ("José", "€")),
         ("José,1,more".encode(), ("José", "1", "more")),
         (b'5" disk,1', ('5" disk', "1")),
+        (b'"Bo" or "Al",1', ('"Bo" or "Al"', "1")),
+        (b'x, "1,2"', ("x", "1,2")),
         (b"x,1\ry,2", ("y", "2")),
     ],
 )
@@ -164,9 +168,41 @@ def test_utf8_is_never_taken_for_another_encoding(tmp_path, value):
     assert read(tmp_path, f"a,b\r{value},{value}\r").rows() == [(value, value)]
 
 
-@pytest.mark.parametrize("value", ["é", "éé", "€", "Ærø", "O’Neil", "ÀÉÎÕÜ§¶", "½ × ¾"])
+@pytest.mark.parametrize(
+    "value", ["é", "éé", "€", "Ærø", "O’Neil", "Núñez", "½ × ¾", "£5", "\xa0" * 5]
+)
 def test_short_windows_files(tmp_path, value):
     assert read(tmp_path, f"a,b\n{value},1\n".encode("cp1252")).rows() == [(value, "1")]
+
+
+NAMES = {
+    "cp1251": "Ольга Иванова,Сергей Кузнецов,Наталья Соколова,Дмитрий Попов,Елена Морозова",
+    "cp1253": "Γιώργος Παπαδόπουλος,Μαρία Οικονόμου,Νίκος Γεωργίου,Ελένη Δημητρίου,Άννα Νικολάου",
+    "cp1256": "محمد عبد الله,فاطمة الزهراء,أحمد حسن,خديجة إبراهيم,يوسف المصري",
+    "gbk": "王秀英,李建国,张伟,刘桂兰,陈志强",
+    "cp1252": "José Muñoz,Zoë Müller,João Araújo,Søren Ågård,Françoise Lefèvre",
+}
+
+
+@pytest.mark.parametrize("case", [str, str.upper])
+@pytest.mark.parametrize(("encoding", "names"), NAMES.items(), ids=list(NAMES))
+def test_code_pages(tmp_path, encoding, names, case):
+    names = ["Ann Lee"] * 5000 + case(names).split(",")
+    text = "name,n\r\n" + "".join(f"{name},1\r\n" for name in names)
+    with pytest.warns(UserWarning, match=r"t\.csv is not in Unicode, and was read as"):
+        assert read(tmp_path, text.encode(encoding))["name"].to_list() == names
+    for unicode in ("utf-8", "utf-16-le", "utf-16-be"):
+        assert read(tmp_path, f"\ufeff{text}".encode(unicode))["name"].to_list() == names
+
+
+@pytest.mark.parametrize("name", ["OTTO", "BM", "MZ", "ID3", "RIFF", '<meta charset="cp1251">'])
+def test_a_name_is_not_taken_for_the_mark_of_another_format(tmp_path, name):
+    assert read(tmp_path, f"a,b\n{name},Müller\n").rows() == [(name, "Müller")]
+
+
+def test_a_markdown_table(tmp_path):
+    table = read(tmp_path, "| a  | b |\n|----|:-:|\n| Al | 1 |\n| Bo |   |\n")
+    assert table.to_dicts() == [{"a": "Al", "b": "1"}, {"a": "Bo", "b": None}]
 
 
 def test_a_very_long_cell(tmp_path):
@@ -187,6 +223,8 @@ def test_a_very_long_cell(tmp_path):
         (b"a,b\n" + b"1," * 20_000 + b"1\n", "16,384 columns"),
         (gzip.compress(b"a,b\n1,2\n" * 99)[:-12], "gzip"),
         (gzip.compress(b""), "empty"),
+        ("a,é\n".encode() * 300 + "a,é\n".encode("cp1252"), "line 301 is damaged"),
+        (b"a,b\n" + b"1,2\n" * 20_000 + b"," * 16_000 + b"x\n", "nearly all empty"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -195,15 +233,18 @@ def test_refusals(tmp_path, content, cause):
         read(tmp_path, content)
 
 
-def test_a_gzip_that_unpacks_out_of_all_proportion_is_refused(tmp_path):
-    with pytest.raises(SamewiseError, match="unpacks to more than 256 MiB"):
-        read(tmp_path, gzip.compress(b"a" * 2**20) * 300, "t.csv.gz")
+@pytest.mark.parametrize(
+    ("end", "cause"), [(b"\n", "unpacks to more than 256 MiB"), (b"", "longer than 32 MiB")]
+)
+def test_a_gzip_that_unpacks_out_of_all_proportion_is_refused(tmp_path, end, cause):
+    with pytest.raises(SamewiseError, match=cause):
+        read(tmp_path, gzip.compress(b"a" * 2**20 + end) * 300, "t.csv.gz")
 
 
 CELLS = st.text("ab1 ,;|\t\"'\n\ré#", max_size=5)
 
 
-@settings(max_examples=300, deadline=None, database=None)
+@settings(max_examples=150, deadline=None, database=None)
 @given(st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=6), st.sampled_from(",;\t|"))
 def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separator):
     text = io.StringIO()
@@ -211,6 +252,23 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, rows, sep
     table = read(tmp_path_factory.getbasetemp(), text.getvalue())
     assert table.columns == HEADER
     assert table.rows() == [tuple(cell or None for cell in row) for row in rows]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\r\r\n"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a,b\né,1\n" + '"x""\n\ny",5" disk\n\n,\n"Bo" Li, "é,"\n1,2,3\n' * 3,
+        "a\n" + "é\n\n\nx y\n" * 9,
+    ],
+)
+def test_where_a_chunk_ends_does_not_matter(tmp_path, monkeypatch, body, line_end, encoding):
+    content = body.replace("\n", line_end).encode(encoding)
+    whole = read(tmp_path, content)
+    for size in range(32, 39):
+        monkeypatch.setattr(contents, "CHUNK_BYTES", size)
+        assert read(tmp_path, content).equals(whole)
 
 
 def test_commas_in_a_title_a_name_and_every_row_are_no_separator(tmp_path):

@@ -78,6 +78,14 @@ def test_json_keys_that_appear_late(read_records):
     assert table.row(-1) == ("x", 2)
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("last", ["plain", "a}, {b", '"}, {"a": "', "two\nlines", None])
+def test_the_last_object_of_a_long_array_is_read_as_it_stands(tmp_path, last, indent):
+    records = [{"a": "x" * 500, "n": 1}] * 600 + [{"a": last, "n": 2}]
+    (tmp_path / "t.json").write_text(json.dumps(records, indent=indent))
+    assert read_table(tmp_path / "t.json").to_dicts() == records
+
+
 def test_excel_types_under_a_title(tmp_path):
     day, noon = dt.datetime(1980, 2, 3), dt.datetime(1980, 2, 3, 12)
     rows = [

@@ -34,6 +34,7 @@ _ZIP_ERRORS = (
 
 # How fastexcel spells numbers, dates and truth values as text.
 _KINDS = (r"^-?[\d.]+$", r"^\d{4}-\d\d-\d\d[ T\d:.]*$", r"^(true|false)$")
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 
 
 def read_excel(path: Path, sheet: str | None = None) -> pl.DataFrame:
@@ -89,7 +90,11 @@ def _read_sheet(book: "ExcelReader", chosen: str | None) -> pl.DataFrame:
     text = text.slice(at + 1)
     # Left to itself, fastexcel reads TRUE among numbers as 1 and the word NULL as nothing.
     typable = [column.name for column in text if _is_of_one_kind(column)]
-    columns = {column.name: _as_text(column) for column in text}
+    # A date among words comes with a time of day that nobody typed.
+    columns = {
+        column.name: column if column.name in typable else column.str.replace(_MIDNIGHT, "${1}")
+        for column in text.select(pl.all().replace("", None))
+    }
     if typable:
         typed = book.load_sheet(
             name,
@@ -130,14 +135,8 @@ def _only_sheet(book: "ExcelReader", chosen: str | None) -> tuple[str, pl.DataFr
 
 def _is_of_one_kind(text: pl.Series) -> bool:
     cells = text.drop_nulls()
-    return len(cells) > 0 and any(cells.str.contains(kind).all() for kind in _KINDS)
-
-
-def _as_text(text: pl.Series) -> pl.Series:
-    if not _is_of_one_kind(text):
-        # A date among words comes with a time of day that nobody typed.
-        text = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
-    return text.replace("", None)
+    kinds = (kind for kind in _KINDS if len(cells) and re.search(kind, cells[0]))
+    return any(cells.str.contains(kind).all() for kind in kinds)
 
 
 def _narrowed(typed: pl.Series) -> pl.Series:

@@ -1,6 +1,7 @@
-"""JSON Lines of the usual sort, flat and of steady types, which Polars reads without loss."""
+"""JSON of the usual sort, flat and of steady types, which Polars reads without loss."""
 
 import json
+import re
 
 import polars as pl
 
@@ -13,6 +14,13 @@ _SPELLINGS = {
     pl.Int64(): "-?(?:0|[1-9][0-9]{0,17})",
     pl.Float64(): r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?",
 }
+
+
+def as_lines(array: bytes) -> bytes:
+    """An array's objects, one on each line. `read_flat` turns down a text that was cut wrongly."""
+    array = array.strip().translate(bytes.maketrans(b"\r\n", b"\t\t"))
+    is_array = array.startswith(b"[") and array.endswith(b"]")
+    return re.sub(rb"\}\s*,\s*\{", b"}\n{", array[1:-1]) if is_array else b""
 
 
 def read_flat(content: bytes, schema: pl.Schema) -> pl.DataFrame | None:

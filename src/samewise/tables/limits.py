@@ -5,6 +5,7 @@ import polars as pl
 from samewise.core.errors import SamewiseError
 
 MAX_CELL_BYTES = 16 << 20
+MAX_ROW_BYTES = 32 << 20
 MAX_CELLS_FOR_A_VALUE = 100
 MAX_COLUMNS = 16_384
 MAX_DEPTH = 32
@@ -35,8 +36,8 @@ def check_cells(table: pl.DataFrame) -> None:
 def check_sparse(cells: int, filled: int) -> None:
     if cells > max(MAX_SHEET_CELLS, MAX_CELLS_FOR_A_VALUE * filled):
         raise SamewiseError(
-            f"its records share so few keys that they would make {cells:,} cells, nearly all "
-            "empty. Give the same thing the same key in each record."
+            f"its records have so few columns in common that they would make {cells:,} cells, "
+            "nearly all empty. Give each record the same columns or keys."
         )
 
 

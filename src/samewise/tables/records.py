@@ -14,18 +14,20 @@ from typing import Any
 import polars as pl
 
 from samewise.core.errors import SamewiseError
-from samewise.tables.contents import read_text
-from samewise.tables.flat_json import read_flat
+from samewise.tables.contents import utf8_chunks
+from samewise.tables.flat_json import as_lines, read_flat
 from samewise.tables.headers import unique_names
 from samewise.tables.limits import check_columns, check_depth, check_sparse, too_deep
 from samewise.tables.values import column_of
 
-# In characters.
-_FIRST_LINES = 1 << 18
+_SAMPLE_BYTES = 1 << 18
 
 
 def read_json(path: Path) -> pl.DataFrame:
-    records = _parse(_text(path))
+    content = _content(path)
+    if (table := _if_flat(as_lines(content))) is not None:
+        return table
+    records = _parse(content.decode())
     if isinstance(records, dict) and isinstance(records.get("clks"), list):
         # The Bloom filters of clkhash.
         return column_of(records["clks"]).to_frame("clks")
@@ -41,13 +43,17 @@ def read_json(path: Path) -> pl.DataFrame:
 
 
 def read_json_lines(path: Path) -> pl.DataFrame:
-    text = _text(path)
-    # The first lines show the types, and a file that keeps to them is read far faster.
-    if (end := text.find("\n", _FIRST_LINES)) > 0:
-        table = read_flat(text.encode(), _lines_table(text[:end]).schema)
-        if table is not None:
-            return table
-    return _lines_table(text)
+    content = _content(path)
+    table = _if_flat(content)
+    return _lines_table(content.decode()) if table is None else table
+
+
+def _if_flat(lines: bytes) -> pl.DataFrame | None:
+    """The first lines show the types, and a long file that keeps to them is read far faster."""
+    with suppress(SamewiseError):
+        if (end := lines.find(b"\n", _SAMPLE_BYTES)) > 0:
+            return read_flat(lines, _lines_table(lines[:end].decode()).schema)
+    return None
 
 
 def _lines_table(text: str) -> pl.DataFrame:
@@ -62,11 +68,11 @@ def _lines_table(text: str) -> pl.DataFrame:
     return _table([_parse(line, at) for at, line in enumerate(lines) if line.strip()])
 
 
-def _text(path: Path) -> str:
-    text = read_text(path)
-    if not text or text.isspace():
+def _content(path: Path) -> bytes:
+    content = b"".join(utf8_chunks(path))
+    if not content or content.isspace():
         raise SamewiseError("it is empty. A table needs at least one record.")
-    return text
+    return content
 
 
 def _parse(text: str, lines_above: int = 0) -> Any:

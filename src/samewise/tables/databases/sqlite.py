@@ -20,7 +20,7 @@ _TEMPORAL: dict[str, pl.DataType] = {
     "timestamp": pl.Datetime("us"),
     "timestamptz": pl.Datetime("us", "UTC"),
 }
-_CELLS_IN_BATCH, _CELLS_IN_STATEMENT = 100_000, 999
+_CELLS_IN_BATCH, _CELLS_IN_STATEMENT = 30_000, 999
 
 
 class SQLite:
@@ -63,7 +63,8 @@ class SQLite:
         batches = []
         with closing(self.execute(f"SELECT {listed(types)} FROM {quoted(*name)}")) as cursor:
             while rows := cursor.fetchmany(_CELLS_IN_BATCH // len(types)):
-                batches.append([column_of(values) for values in zip(*rows, strict=True)])
+                cells = list(chain.from_iterable(rows))
+                batches.append([column_of(cells[at :: len(types)]) for at in range(len(types))])
         return pl.DataFrame(
             {
                 column: _typed(_joined([batch[place] for batch in batches], declared), declared)
