@@ -12,7 +12,7 @@ from samewise.core.pairs import Pairs, Shape, ordered
 from samewise.core.threads import in_parallel
 from samewise.fields.cleaned import Cleaned
 from samewise.fields.kind import Key
-from samewise.kernels.blocks import keyed_rows, partners
+from samewise.kernels.blocks import count_pairs, keyed_rows, partners
 from samewise.kernels.ranges import Runs, runs
 
 # In a block that would give each record more partners than this, each gets only a few: enough
@@ -98,17 +98,26 @@ def _sorted_entries(keys: Sequence[KeyCodes], bits: int) -> Hashes:
     return words if len(entries) == 1 else words[np.diff(words, prepend=~words[:1]) != 0]
 
 
+def _split(shape: Shape) -> int:
+    return -1 if shape.right is None else shape.left
+
+
 def _blocks(entries: Hashes, shape: Shape, thin: bool) -> Blocks:
-    split = -1 if shape.right is None else shape.left
     crowded = _CROWDED if thin else shape.records
     order, blocks, firsts, lengths = partners(
-        entries, shape.records.bit_length(), split, crowded, _FEW
+        entries, shape.records.bit_length(), _split(shape), crowded, _FEW
     )
     return Blocks(order.copy(), runs(firsts, lengths), blocks.copy())
 
 
 def make_blocks(keys: Sequence[KeyCodes], shape: Shape, *, thin: bool = True) -> Blocks:
     return _blocks(_sorted_entries(keys, shape.records.bit_length()), shape, thin)
+
+
+def pairs_agreeing(keys: Sequence[KeyCodes], shape: Shape) -> int:
+    """The size of a rule's blocks, none thinned, without making them."""
+    bits = shape.records.bit_length()
+    return count_pairs(_sorted_entries(keys, bits), bits, _split(shape))
 
 
 def blocks_by_code(codes: Indices, shape: Shape, *, thin: bool) -> Blocks:

@@ -16,6 +16,7 @@ from samewise.fields.column import combine
 from samewise.fields.kind import Comparison
 from samewise.fields.records import Records
 from samewise.fields.text import similarity
+from samewise.kernels.lookups import count, fetch
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +71,9 @@ def _rarity(holders: Array, usual_others: float) -> Levels:
 
 def rarities(codes: Indices, counted: Bools) -> Levels:
     """How many other records share each row's value, in bits above or below the usual number."""
-    holders = np.bincount(codes + 1, counted, minlength=1).astype(np.int64)
-    by_value = _rarity(np.arange(holders.max() + 1), usual(*sharing(holders[1:])))[holders]
-    by_value[0] = USUAL
-    return by_value.take(codes + 1)
+    holders = count(codes) if counted.all() else count(codes[counted], codes.max() + 1)
+    by_holders = _rarity(np.arange(holders.max(initial=0) + 1), usual(*sharing(holders)))
+    return fetch(np.append(by_holders[holders], np.uint8(USUAL)), codes)
 
 
 def rarities_in(census: Census, slot: str, values: Hashes) -> Levels:
@@ -107,7 +107,7 @@ def _field_comparer(
         return {
             # Of two similar values, the commoner says how easily they meet by chance.
             slot.name: levels[place].astype(np.uint16) * RARITIES
-            + np.maximum(rarity[place].take(left), rarity[place].take(right))
+            + np.maximum(fetch(rarity[place], left), fetch(rarity[place], right))
             for place, slot in slots.items()
         }
 

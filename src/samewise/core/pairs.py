@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samewise.core.arrays import Array, Indices, Rows
+from samewise.core.sorting import order_of
 
 
 class Pairs(NamedTuple):
@@ -44,7 +45,7 @@ def concat(batches: Iterable[Pairs]) -> Pairs:
 def once_each(pairs: Pairs) -> Rows:
     """Where each distinct pair stands, in the order of the pairs' records."""
     packed = pairs.packed()
-    order = np.argsort(packed)
+    order = order_of(packed)
     first: Rows = order[np.diff(packed[order], prepend=-1) != 0]
     return first
 

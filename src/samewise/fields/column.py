@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Array, Floats, Hashes, Indices, Rows
-from samewise.kernels.hashing import factorize, mixed, murmur3, rank
-from samewise.kernels.lookups import fetch
+from samewise.core.sorting import order_of, places_after
+from samewise.kernels.hashing import factorize, keyed, murmur3
+from samewise.kernels.lookups import count, fetch
 from samewise.kernels.vectors import Vocabulary
 
 
@@ -27,7 +28,7 @@ class Column:
 
     def spread(self, by_value: Array, absent: float) -> Array:
         """Give each row its value's entry of `by_value`."""
-        return np.concatenate([by_value, np.array([absent], by_value.dtype)])[self.codes]
+        return fetch(np.concatenate([by_value, np.array([absent], by_value.dtype)]), self.codes)
 
     def with_values(self, values: pl.Series) -> "Column":
         """Replace each value. Equal results share a code, and empty ones are missing."""
@@ -51,32 +52,23 @@ class Column:
         return self.spread(murmur3(self.values)[:, 0], 0)
 
     def counts(self) -> Rows:
-        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+        return count(self.codes, len(self.values))
 
 
-def _encode(
-    values: pl.Series, hashes: Hashes, number: Callable[[Hashes], tuple[Indices, Indices]]
-) -> Column:
-    """A value whose hash is 0 is missing."""
-    if hashes.all():
-        codes, firsts = number(hashes)
-        return Column(codes, values[firsts])
-    filled, codes = np.flatnonzero(hashes), np.full(len(values), -1, np.int32)
-    codes[filled], firsts = number(hashes[filled])
-    return Column(codes, values[filled[firsts]])
+def distinct(values: pl.Series) -> Column:
+    """Encode text quickly, in order of appearance. Such codes must never decide anything."""
+    filled = (values != "").fill_null(False).to_numpy()
+    codes, firsts = factorize(values.hash().to_numpy() * filled, gaps=True)
+    return Column(codes, values[firsts])
 
 
 def encode(values: pl.Series) -> Column:
     """Encode text. Codes follow a stable hash of the values, never the order of the rows."""
     if len(values) == 1:
         return Column(np.zeros(1, np.int32), values) if values.item() else absent(1)
-    return _encode(values, np.ascontiguousarray(murmur3(values)[:, 0]), rank)
-
-
-def distinct(values: pl.Series) -> Column:
-    """Encode text quickly, in order of appearance. Such codes must never decide anything."""
-    filled = values.str.len_bytes().fill_null(0).to_numpy() > 0
-    return _encode(values, values.hash().to_numpy() * filled, factorize)
+    column = distinct(values)
+    order = order_of(murmur3(column.values)[:, 0])
+    return Column(column.spread(places_after(order), -1), column.values[order])
 
 
 def absent(rows: int) -> Column:
@@ -106,8 +98,4 @@ def combine(*codes: Indices) -> Indices:
     """One code for each combination of codes; missing where any of them is."""
     if len(codes) == 1:
         return codes[0]
-    combined = factorize(mixed(len(codes[0]), codes))[0]
-    # A code's sign, spread over all its bits, is -1 or 0.
-    for column in codes:
-        combined |= column >> 31
-    return combined
+    return factorize(keyed(codes), gaps=True)[0]

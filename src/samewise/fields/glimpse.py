@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from samewise.core.sorting import order_of
 from samewise.fields.cleaning import ascii_classes, fold, plain, words
 from samewise.fields.column import Column
 
@@ -56,7 +57,7 @@ def header_words(name: str) -> str:
 
 
 def glimpse(name: str, column: Column) -> Glimpse:
-    order = np.argsort(column.values.hash().to_numpy())
+    order = order_of(column.values.hash().to_numpy())
     ends = np.cumsum(column.counts()[order])
     filled = int(ends[-1]) if len(ends) else 0
     # Evenly through the cells in order of hash, which the order of the rows does not touch.

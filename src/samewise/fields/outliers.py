@@ -9,13 +9,10 @@ from samewise.core.threads import in_parallel
 from samewise.fields.cleaned import Cleaned
 from samewise.fields.column import Column, combine
 from samewise.fields.kind import Kind
+from samewise.kernels.lookups import count, fetch
 
 # Pairs grow with the square of an entity's size, so a larger one would teach the model alone.
 _LARGE_ENTITY = 20
-
-
-def _counts(codes: Indices) -> Rows:
-    return np.bincount(codes + 1, minlength=1)[1:]
 
 
 def usual_limit(values: Rows, most: int | None) -> float:
@@ -32,14 +29,14 @@ def usual_limit(values: Rows, most: int | None) -> float:
 
 def placeholders(codes: Indices, names: Sequence[Indices], limit: float) -> Bools:
     """The rows whose value is far too common, though they have no name in common."""
-    counts = _counts(codes)
+    counts = count(codes)
     suspect = np.append(counts > limit, False)
-    rows = np.flatnonzero(suspect[codes])
+    rows = np.flatnonzero(fetch(suspect, codes))
     for name in names:
         namesakes = combine(codes[rows], name[rows % len(name)])
-        together = np.append(_counts(namesakes), 0)[namesakes]
+        together = np.append(count(namesakes), 0)[namesakes]
         suspect[codes[rows][(together >= 0.3 * counts[codes[rows]]) & (together > 2)]] = False
-    return suspect[codes]
+    return fetch(suspect, codes)
 
 
 def surplus(kind: Kind, codes: Indices, names: Sequence[Indices]) -> Bools:
@@ -47,10 +44,10 @@ def surplus(kind: Kind, codes: Indices, names: Sequence[Indices]) -> Bools:
     found = np.zeros(len(codes), bool)
     if not names or kind.comparisons[0].incidental:
         return found
-    rows = np.flatnonzero(np.append(_counts(codes) > _LARGE_ENTITY, False)[codes])
+    rows = np.flatnonzero(fetch(np.append(count(codes) > _LARGE_ENTITY, False), codes))
     # Shifted by one, a missing name is a name like any other.
     groups = combine(codes[rows], *(name[rows] + 1 for name in names[:2]))
-    large = (_counts(groups) > _LARGE_ENTITY)[groups]
+    large = (count(groups) > _LARGE_ENTITY)[groups]
     order = np.argsort(groups[large], kind="stable")
     rows, groups = rows[large][order], groups[large][order]
     found[rows[_LARGE_ENTITY:][groups[_LARGE_ENTITY:] == groups[:-_LARGE_ENTITY]]] = True
@@ -75,7 +72,7 @@ def tame(fields: Sequence[Cleaned], records: int) -> tuple[list[Cleaned], Bools]
         if not kind.distinctive:
             return field, np.zeros(records, bool)
         codes = combine(*(field.parts[part].codes for part in kind.comparisons[0].parts))
-        limit = usual_limit(np.bincount(_counts(codes)), kind.most_holders if names else None)
+        limit = usual_limit(np.bincount(count(codes)), kind.most_holders if names else None)
         blank = placeholders(codes, names, limit)
         if blank.any():
             field, codes = field.without(blank), np.where(blank, -1, codes)

@@ -7,6 +7,7 @@ import numpy as np
 
 from samewise.core.arrays import Bools, Hashes, Rows
 from samewise.core.pairs import Shape
+from samewise.core.sorting import order_of
 from samewise.core.threads import in_parallel
 from samewise.fields.census import Census
 from samewise.fields.cleaned import Cleaned
@@ -76,7 +77,7 @@ def arrange(
 ) -> Records:
     """Order the rows by their content, and identical ones by their `identities`."""
     hashes = fingerprints(fields, keys, shape.records)
-    rows = np.argsort(sort_keys(hashes, identities, np.arange(shape.records) >= shape.left))
+    rows = order_of(sort_keys(hashes, identities, np.arange(shape.records) >= shape.left))
     kept = np.ones(len(rows), bool)
     if shape.right is None:
         kept = first_two(hashes[rows])

@@ -1,19 +1,18 @@
 """Blocking by sorting: records with equal keys end up side by side."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
 from samewise.core.arrays import Array, Bools, Hashes, Indices, Rows
 from samewise.kernels.compiling import AHEAD, kernel, prefetch
-from samewise.kernels.hashing import mixed
+from samewise.kernels.hashing import keyed
 
 
 def keyed_rows(keys: Sequence[Indices], bits: int) -> Hashes:
     """For each row that has all the `keys`, a hash of them above `bits` bits of its position."""
-    words, signs = mixed(len(keys[0]), keys), reduce(np.bitwise_or, keys)
-    return words[: _keyed_rows(words, np.require(signs, np.int32, ["C", "W"]), np.uint64(bits))]
+    words = keyed(keys)
+    return words[: _keyed_rows(words, np.uint64(bits))]
 
 
 def partners(words: Hashes, bits: int, split: int, crowded: int, few: int) -> Indices:
@@ -27,6 +26,11 @@ def partners(words: Hashes, bits: int, split: int, crowded: int, few: int) -> In
     return out[:, : _partners(words, np.uint64(bits), split, crowded, few, out)]
 
 
+def count_pairs(words: Hashes, bits: int, split: int) -> int:
+    """How many pairs `partners` would find, were no block crowded."""
+    return _count_pairs(words, np.uint64(bits), split)
+
+
 def share_a_block(blocks: Array, rules: int, left: Rows, right: Rows) -> Bools:
     """Whether each pair of rows of `blocks` agrees in one of the first columns; 0 is no block."""
     shared = np.empty(len(left), bool)
@@ -35,12 +39,25 @@ def share_a_block(blocks: Array, rules: int, left: Rows, right: Rows) -> Bools:
 
 
 @kernel
-def _keyed_rows(words: Hashes, signs: Indices, bits: np.uint64) -> int:
+def _keyed_rows(words: Hashes, bits: np.uint64) -> int:
     count = 0
     for row in range(len(words)):
-        words[count] = words[row] >> bits << bits | np.uint64(row)
-        count += signs[row] >= 0
+        word = words[row]
+        words[count] = word >> bits << bits | np.uint64(row)
+        count += word != 0
     return count
+
+
+@kernel
+def _count_pairs(words: Hashes, bits: np.uint64, split: int) -> int:
+    pairs = earlier = 0
+    for at in range(len(words)):
+        key = words[at] >> bits
+        earlier *= key == words[max(at - 1, 0)] >> bits
+        on_left = np.int64(words[at] ^ key << bits) < split
+        pairs += 0 if on_left else earlier
+        earlier += on_left | (split < 0)
+    return pairs
 
 
 @kernel

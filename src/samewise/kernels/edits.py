@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from samewise.kernels.compiling import kernel, popcount
+from samewise.kernels.compiling import inlined, kernel, popcount
 from samewise.kernels.patterns import (
     BLOCK,
     ONE,
@@ -54,6 +54,7 @@ def _count_edits(a: Chars, b: Chars, swaps: np.int64, scratch: Scratch) -> int:
     A swap frees a cell if its first half was not free and each character of the gap cost one.
     Only a gap in one string counts: with a gap in both, substitutions are as cheap.
     """
+    a, b = _differing(a, b)
     distance, has_blocks = len(b), len(a) > BLOCK
     for start in range(0, len(a), BLOCK):
         block = a[start : start + BLOCK]
@@ -85,6 +86,17 @@ def _count_edits(a: Chars, b: Chars, swaps: np.int64, scratch: Scratch) -> int:
         unused = np.uint64(BLOCK - len(block))
         distance += popcount(rises << unused) - popcount(falls << unused)
     return distance
+
+
+@inlined
+def _differing(a: Chars, b: Chars) -> tuple[Chars, Chars]:
+    """Both without the start and the end that they share, which need no edit."""
+    start, end_a, end_b = 0, len(a), len(b)
+    while start < min(end_a, end_b) and a[np.uint64(start)] == b[np.uint64(start)]:
+        start += 1
+    while start < min(end_a, end_b) and a[np.uint64(end_a - 1)] == b[np.uint64(end_b - 1)]:
+        end_a, end_b = end_a - 1, end_b - 1
+    return a[start:end_a], b[start:end_b]
 
 
 @kernel

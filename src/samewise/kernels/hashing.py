@@ -1,6 +1,6 @@
 """Hashes that stay the same across versions and machines, and integer codes made from them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from zlib import crc32
 
 import numpy as np
@@ -41,6 +41,14 @@ def mixed(rows: int, columns: Iterable[Array]) -> Hashes:
     return hashes
 
 
+def keyed(columns: Sequence[Indices]) -> Hashes:
+    """`mixed` for columns of codes, but 0 where any of them is missing."""
+    hashes = np.empty(len(columns[0]), np.uint64)
+    for place, column in enumerate(columns):
+        _key(hashes, np.require(column, np.int32, ["C", "W"]), place == 0)
+    return hashes
+
+
 def chained(name: str, *columns: Hashes) -> Hashes:
     """One hash for each row of `columns`, different under each name; 0 where any column has 0."""
     hashes = np.full(len(columns[0]), 1 + crc32(name.encode()), np.uint64)
@@ -49,26 +57,20 @@ def chained(name: str, *columns: Hashes) -> Hashes:
     return hashes
 
 
-def factorize(hashes: Hashes) -> tuple[Indices, Indices]:
-    """Number the distinct hashes in order of appearance: each row's code, each code's first row."""
+def factorize(hashes: Hashes, *, gaps: bool = False) -> tuple[Indices, Indices]:
+    """Number the distinct hashes in order of appearance: each row's code, each code's first row.
+
+    With `gaps`, a hash of 0 is a missing value, whose code is -1.
+    """
     hashes = np.require(hashes, requirements=["C", "W"])
     codes, firsts = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
     # Most columns have few values, and a table for those stays in the cache.
     for most in (min(len(hashes), _FEW), len(hashes)):
         slots = np.full(1 << (3 * most // 2 + 1).bit_length(), -1, np.int32)
         known = np.empty(most, np.uint64)
-        if (count := _factorize(hashes, slots, known, codes, firsts)) >= 0:
+        if (count := _factorize(hashes, gaps, slots, known, codes, firsts)) >= 0:
             break
     return codes, firsts[:count].copy()
-
-
-def rank(hashes: Hashes) -> tuple[Indices, Indices]:
-    """Like `factorize`, but in order of hash, so that codes do not depend on the rows' order."""
-    codes, firsts = factorize(hashes)
-    order = np.argsort(hashes[firsts])
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order), dtype=np.int32)
-    return ranks[codes], firsts[order]
 
 
 @kernel
@@ -123,6 +125,14 @@ def _mix(hashes: Hashes, values: Indices) -> None:
 
 
 @kernel
+def _key(hashes: Hashes, codes: Indices, first: bool) -> None:
+    for row in range(len(hashes)):
+        so_far = np.uint64(0) if first else hashes[row]
+        filled = (first | (so_far != 0)) & (codes[row] >= 0)
+        hashes[row] = folded(so_far, np.uint64(codes[row])) * np.uint64(filled)
+
+
+@kernel
 def _chain(hashes: Hashes, more: Hashes) -> None:
     for row in range(len(hashes)):
         hashes[row] = folded(hashes[row], more[row]) if hashes[row] and more[row] else np.uint64(0)
@@ -130,13 +140,16 @@ def _chain(hashes: Hashes, more: Hashes) -> None:
 
 @kernel
 def _factorize(
-    hashes: Hashes, slots: Indices, known: Hashes, codes: Indices, firsts: Indices
+    hashes: Hashes, gaps: bool, slots: Indices, known: Hashes, codes: Indices, firsts: Indices
 ) -> int:
     """The number of distinct hashes; -1 if they outnumber the places in `known`."""
     count, last_slot, last = 0, len(slots) - 1, len(hashes) - 1
     for row in range(len(hashes)):
         prefetch(slots, _slot(hashes[min(row + 2 * AHEAD, last)], last_slot))
         prefetch(known, np.int64(slots[_slot(hashes[min(row + AHEAD, last)], last_slot)]))
+        if gaps and hashes[row] == 0:
+            codes[row] = -1
+            continue
         slot = _slot(hashes[row], last_slot)
         while slots[slot] >= 0 and known[slots[slot]] != hashes[row]:
             slot = (slot + 1) & last_slot

@@ -1,4 +1,4 @@
-"""Sums over table entries, which is all that scoring and fitting do for each pair."""
+"""Looking up and counting by code, which is all that scoring and fitting do for each pair."""
 
 import numpy as np
 
@@ -22,23 +22,37 @@ def tally(cells: Array, shares: Floats, size: int) -> Floats:
     return totals
 
 
-def fetch(codes: Indices, rows: Rows | Indices) -> Indices:
-    """`codes[rows]`, in half the time where the codes outgrow the processor's cache."""
-    if not codes.flags.carray:
+def fetch(values: Array, rows: Rows | Indices) -> Array:
+    """`values[rows]`, in half the time where either outgrows the processor's cache."""
+    if not values.flags.carray or not rows.flags.carray:
         # `take` would first spell out a column that only repeats one value.
-        return codes[rows]
-    if len(codes) < _CACHED:
-        return codes.take(rows)
-    out = np.empty(len(rows), codes.dtype)
-    _fetch(codes, rows, out)
+        return values[rows]
+    if max(len(values), len(rows)) < _CACHED:
+        return values.take(rows)
+    out = np.empty(len(rows), values.dtype)
+    _fetch(values, rows, out)
     return out
 
 
+def count(codes: Indices, size: int = 0) -> Rows:
+    """How many rows have each code from 0 up, for at least `size` codes."""
+    counts = np.zeros(max(codes.max(initial=-1) + 1, size) + 1, np.int64)
+    _count(np.require(codes, np.int32, ["C", "W"]), counts)
+    return counts[:-1]
+
+
 @kernel
-def _fetch(codes: Indices, rows: Rows | Indices, out: Indices) -> None:
+def _fetch(values: Array, rows: Rows | Indices, out: Array) -> None:
     for at in range(len(rows)):
-        prefetch(codes, rows[min(at + 2 * AHEAD, len(rows) - 1)])
-        out[at] = codes[rows[at]]
+        prefetch(values, np.int64(rows[min(at + 2 * AHEAD, len(rows) - 1)]))
+        out[at] = values[rows[at]]
+
+
+@kernel
+def _count(codes: Indices, counts: Rows) -> None:
+    for at in range(len(codes)):
+        prefetch(counts, np.int64(codes[min(at + 2 * AHEAD, len(codes) - 1)]))
+        counts[codes[at]] += 1
 
 
 @kernel

@@ -1,12 +1,13 @@
 """Choosing blocking rules: the cheapest set that covers the matches, by greedy set cover."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from samewise.blocking.keys import KeyCodes, Keys, fits, make_blocks
+from samewise.blocking.keys import KeyCodes, Keys, fits, pairs_agreeing
 from samewise.core.arrays import Bools, Floats, Rows
 from samewise.core.model import Rule
 from samewise.core.pairs import Pairs, Shape
@@ -26,8 +27,12 @@ class Examples(NamedTuple):
 
 def chance_agreement(key: KeyCodes) -> float:
     """The share of all pairs that agree on a key."""
-    counts = np.unique(key.codes[0][key.codes[0] >= 0], return_counts=True)[1].astype(float)
-    return float((counts * (counts - 1)).sum()) / max(key.codes.shape[1], 1) ** 2
+    records = key.codes.shape[1]
+    return (
+        2
+        * pairs_agreeing([replace(key, codes=key.codes[:1])], Shape(records))
+        / max(records, 1) ** 2
+    )
 
 
 def _imagine(keys: Keys, matches: float) -> Examples:
@@ -90,8 +95,8 @@ def _cover(
         if value[best] * price <= 1:
             break
         if not counted[best]:
-            blocks = make_blocks([keys[name] for name in rules[best]], sample, thin=False)
-            costs[best], counted[best] = blocks.count * shape.pairs / max(sample.pairs, 1), True
+            pairs = pairs_agreeing([keys[name] for name in rules[best]], sample)
+            costs[best], counted[best] = pairs * shape.pairs / max(sample.pairs, 1), True
             continue
         chosen.append(rules[best])
         budget -= costs[best]
