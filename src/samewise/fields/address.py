@@ -3,7 +3,7 @@
 import polars as pl
 
 from samewise.core.arrays import Levels, Rows
-from samewise.fields.cleaning import any_word, fold, plain, replace_words, squash, words
+from samewise.fields.cleaning import any_word, fold, plain, replace_words, rewrite, squash, words
 from samewise.fields.column import distinct
 from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import (
@@ -62,11 +62,11 @@ _NUMBER = r"^([0-9]+)[a-z]?(?: |$)"
 def _parse(values: pl.Series) -> dict[str, pl.Series]:
     text = words(fold(values).str.replace("#", " unit ", literal=True))
     # A unit that opens the address goes to its end, where the others are.
-    text = text.str.replace(rf"^((?:{_UNIT_WORDS}) [a-z0-9]+) (.*)", "$2 $1")
+    text = rewrite(text, "^[a-z]", rf"^((?:{_UNIT_WORDS}) [a-z0-9]+) (.*)", "$2 $1")
     unit = text.str.extract(_UNIT)
     text = text.str.replace(_UNIT + ".*", "")
     # So does a number that follows its street, as in most of Europe, go to the front.
-    text = text.str.replace(r"^([^0-9]+) ([0-9]+) ?[a-z]?$", "$2 $1")
+    text = rewrite(text, "^[^0-9]", r"^([^0-9]+) ([0-9]+) ?[a-z]?$", "$2 $1")
     street = text.str.replace(_NUMBER, "")
     street = street.str.replace_all(r"([0-9])(?:st|nd|rd|th)(?-u:\b)|strasse|str(?-u:\b)", "$1")
     bare = replace_words(street, _SPELLINGS).str.replace_all(" ", "", literal=True)

@@ -8,6 +8,7 @@ import polars as pl
 
 from samewise.core.arrays import Array
 from samewise.fields.cleaning import WITNESSES, fold, groups, witnesses
+from samewise.kernels.lookups import fetch
 
 # How each month starts in English, German, French, Spanish, Italian and Dutch.
 _MONTHS = (
@@ -112,5 +113,9 @@ def parse_piece(values: pl.Series, piece: str) -> pl.Series:
 
 def day_numbers(year: Array, month: Array, day: Array) -> Array:
     """Days since 1970, for measuring gaps."""
-    months = ((year.astype(np.int64) - 1970) * 12 + month - 1).astype("datetime64[M]")
-    return months.astype("datetime64[D]").astype(np.int64) + day - 1
+    # Looking a month up is far quicker than converting it.
+    firsts = np.arange(-12 * 1970 - 1, 12 * (year.max(initial=0).item() - 1969)).astype(
+        "datetime64[M]"
+    )
+    firsts = firsts.astype("datetime64[D]").astype(np.int32)
+    return fetch(firsts, year.astype(np.int32) * 12 + month) + day - 1

@@ -24,7 +24,7 @@ def witnesses(values: pl.Series) -> pl.Series:
 
 def fold(values: pl.Series) -> pl.Series:
     """Lower case, in Latin letters. Chinese and Korean stay: too many syllables sound alike."""
-    is_foreign = values.str.contains(r"[^\x00-\x7f]")
+    is_foreign = values.str.len_bytes() > values.str.len_chars()
     if is_foreign.any():
         foreign = values.filter(is_foreign)
         letters = set(
@@ -68,6 +68,15 @@ def is_placeholder(values: pl.Series) -> pl.Series:
 def without_filler(codes: pl.Series) -> pl.Series:
     """Blank the codes that get typed to satisfy a form."""
     return blank(codes, codes.str.contains("^(?:0+|9{6,})$"))
+
+
+def rewrite(text: pl.Series, where: str, pattern: str, to: str) -> pl.Series:
+    """Replace only in the values in which `where` is found: that is far quicker to ask."""
+    found = text.str.contains(where)
+    if not found.any():
+        return text
+    some = found.arg_true()
+    return text.clone().scatter(some, text.gather(some).str.replace(pattern, to))
 
 
 def replace_words(values: pl.Series, replacements: Mapping[str, str]) -> pl.Series:

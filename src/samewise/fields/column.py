@@ -57,9 +57,9 @@ class Column:
 
 def distinct(values: pl.Series) -> Column:
     """Encode text quickly, in order of appearance. Such codes must never decide anything."""
-    filled = (values != "").fill_null(False).to_numpy()
+    filled = values.str.len_bytes().fill_null(0).to_numpy() > 0
     codes, firsts = factorize(values.hash().to_numpy() * filled, gaps=True)
-    return Column(codes, values[firsts])
+    return Column(codes, values.rechunk()[firsts])
 
 
 def encode(values: pl.Series) -> Column:

@@ -9,6 +9,7 @@ from samewise.core.arrays import Array, Bools, Levels, Rows
 from samewise.fields import calendar
 from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import Compare, Comparison, Key, Kind, Level, Parts, ladder, whole
+from samewise.kernels.lookups import fetch
 
 BIRTH = (
     r"\w*birth\w*|born|dob|yob|bday|bdate|geb\w*|naissance|nacimiento|nascita|nascimento|"
@@ -66,20 +67,21 @@ def _one_digit_apart(a: Array, b: Array) -> Bools:
 
 def _comparer(parts: Parts) -> Compare:
     year, month, day, guessed = (
-        np.nan_to_num(parts[name].numbers()).astype(np.int16)
+        parts[name].spread(parts[name].values.cast(pl.Int16).to_numpy(), 0)
         for name in ("year", "month", "day", "year_by_age")
     )
     full = (year > 0) & (month > 0) & (day > 0)
     no_days = not len(parts["day"].values)
-    # A row for each record, so that one read from memory fetches all of its date.
+    # A word for each record, so that one read from memory fetches all of its date.
     dates = np.column_stack([np.where(year > 0, year, guessed), month, day, year == 0])
+    dates = dates.view(np.int64).ravel()
     elapsed = np.where(full, calendar.day_numbers(year, month, day), np.nan).astype(np.float32)
 
     def compare(left: Rows, right: Rows) -> list[Levels]:
         (y, m, d, by_age), (y2, m2, d2, by_age2) = (
-            np.ascontiguousarray(dates.take(rows, axis=0).T) for rows in (left, right)
+            fetch(dates, rows).view(np.int16).reshape(-1, 4).T.copy() for rows in (left, right)
         )
-        days, years = np.abs(elapsed.take(left) - elapsed.take(right)), np.abs(y - y2)
+        days, years = np.abs(fetch(elapsed, left) - fetch(elapsed, right)), np.abs(y - y2)
         both_full = days >= 0
         same_year, same_month, same_day = years == 0, m == m2, d == d2
         one_part = both_full & ((same_year & (same_month | same_day)) | (same_month & same_day))

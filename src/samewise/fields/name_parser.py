@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from samewise.fields.cleaning import fold, groups, squash
+from samewise.fields.cleaning import fold, groups, rewrite, squash
 
 SUFFIXES = "jr|jnr|junior|sr|snr|senior|ii|iii|iv|2nd|3rd|4th"
 _SUFFIX_SPELLINGS = {
@@ -50,32 +50,23 @@ _SALUTATION = rf"(?:(?:{_TITLES}) )+"
 _RANK = rf"^(?:the )?(?:(?:{_RANKS}|{_TITLES})[ -])+"
 
 
-def _rewrite(text: pl.Series, where: str, pattern: str, to: str) -> pl.Series:
-    """Replace only in the values in which `where` is found: that is far quicker to ask."""
-    found = text.str.contains(where)
-    if not found.any():
-        return text
-    some = found.arg_true()
-    return text.clone().scatter(some, text.gather(some).str.replace(pattern, to))
-
-
 def _words(values: pl.Series) -> pl.Series:
     """Words, hyphens and commas, without remarks such as `(acting)` and `thru 6/30`."""
     text = fold(values).str.replace_all(r"\(.*?\)|\".*?\"|'", "")
     dotted = r"(?-u:\b)(?:(ph)[. ]+|([mj])\.)d(?-u:\b)"
-    text = _rewrite(text, dotted, dotted, "${1}${2}d")
+    text = rewrite(text, dotted, dotted, "${1}${2}d")
     text = text.str.replace_all(
         r" ?[^a-z0-9\p{Han}\p{Hangul}, -][^a-z0-9\p{Han}\p{Hangul},-]*|  +", " "
     )
-    text = _rewrite(text.str.strip_chars(" ,-"), _REMARK, f"{_NAME}{_REMARK}.*", "$1")
+    text = rewrite(text.str.strip_chars(" ,-"), _REMARK, f"{_NAME}{_REMARK}.*", "$1")
     return text.str.replace_all(r"[ -]+-[ -]*|-[ -]+| -", "-")
 
 
 def _take_titles(text: pl.Series) -> tuple[pl.Series, pl.Series]:
-    bare = _rewrite(text, _RANK, rf"{_RANK}([^ ,]+ [^ ,]+)", "$1")
+    bare = rewrite(text, _RANK, rf"{_RANK}([^ ,]+ [^ ,]+)", "$1")
     bare = bare.str.replace(f"^(?:the )?{_SALUTATION}", "")
     salutation = text.str.strip_suffix(bare).str.strip_prefix("the ")
-    return _rewrite(bare, ",", f", ?{_SALUTATION}", ","), salutation
+    return rewrite(bare, ",", f", ?{_SALUTATION}", ","), salutation
 
 
 def _take_suffix(text: pl.Series, *, whole: bool = False) -> tuple[pl.Series, pl.Series]:
@@ -83,18 +74,18 @@ def _take_suffix(text: pl.Series, *, whole: bool = False) -> tuple[pl.Series, pl
     closing = rf"(?:[ ,]+(?:{_CREDENTIALS}))+ ?(,|$)"
     # A whole name keeps two words.
     kept = "^([^ ,]+[ ,]+[^ ,].*?)" if whole else "()"
-    text = _rewrite(text, closing, kept + closing, "$1$2")
-    text = _rewrite(text, ",", f" (?:{_CREDENTIALS}),", ",")
+    text = rewrite(text, closing, kept + closing, "$1$2")
+    text = rewrite(text, ",", f" (?:{_CREDENTIALS}),", ",")
     pattern = rf"[ ,]+(?:({SUFFIXES})( ?,|$)|(jr|sr|ii|iii)( ))"
     some = text.str.contains(pattern).arg_true()
     suffix = text.clear(len(text))
     if len(some):
         found = text.gather(some).str.extract(pattern, 0).str.strip_chars(" ,")
         suffix = suffix.scatter(some, found.replace(_SUFFIX_SPELLINGS))
-        text = _rewrite(text, pattern, r"^([^ ,]+ [^,]+ (?:jr|sr|ii|iii)) [^,]+$", "$1")
-        text = _rewrite(text, pattern, pattern, "$2$4")
+        text = rewrite(text, pattern, r"^([^ ,]+ [^,]+ (?:jr|sr|ii|iii)) [^,]+$", "$1")
+        text = rewrite(text, pattern, pattern, "$2$4")
     letters = rf"^([^ ]+ [^,]*?[^ ,-]{{2}}){_LETTERS}.*"
-    return _rewrite(text, f" .*{_LETTERS}", letters, "$1").str.strip_chars(" ,"), suffix
+    return rewrite(text, f" .*{_LETTERS}", letters, "$1").str.strip_chars(" ,"), suffix
 
 
 def _split(text: pl.Series) -> dict[str, pl.Series]:
@@ -104,12 +95,12 @@ def _split(text: pl.Series) -> dict[str, pl.Series]:
         (" [^ ]$", r"^([^ |]{2,}) ((?:[^ |]{2,} )?[^ |](?: [^ |])?)$"),
         (r"^[\p{Han}\p{Hangul}]", r"^([\p{Han}\p{Hangul}])([\p{Han}\p{Hangul}]+)$"),
     ):
-        text = _rewrite(text, where, surname_first, "$2|$1")
+        text = rewrite(text, where, surname_first, "$2|$1")
     ordered = text.str.contains("|", literal=True)
     # Where it is unsure which of the last words is the surname, they all are.
     odd = f"(?:{_ODD_LETTERS})+$"
-    text = _rewrite(text, odd, rf"^([^|]+?) ([^ |]{{2,}}{odd})", "$1|$2")
-    text = _rewrite(text, " [^ ] .* ", r"^([^ |]{2,} [^ |]) ([^ |]{2,} [^ |]{2,})$", "$1|$2")
+    text = rewrite(text, odd, rf"^([^|]+?) ([^ |]{{2,}}{odd})", "$1|$2")
+    text = rewrite(text, " [^ ] .* ", r"^([^ |]{2,} [^ |]) ([^ |]{2,} [^ |]{2,})$", "$1|$2")
     head = text.str.replace(rf"(?:\|.*| (?:(?:{_PARTICLES}) )*[^ |]+|^[^ |]+)$", "")
     given = head.str.replace("[ ,].*", "")
     return {

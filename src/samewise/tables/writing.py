@@ -89,8 +89,8 @@ def _write_parquet(table: Table, file: IO[bytes]) -> None:
         rows = register_io_source(source, schema=table.specimen.schema)
     else:
         rows = table.lazy()
-    # A third faster than the default, zstd, and every reader knows it.
-    rows.sink_parquet(file, compression="snappy")
+    # As fast as Snappy, and a third smaller.
+    rows.sink_parquet(file, compression="zstd", compression_level=1)
     if errors:
         raise errors[0]
 
