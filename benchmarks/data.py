@@ -20,7 +20,8 @@ def judge(folder: Path, result: pl.DataFrame) -> Accuracy:
     if "left_id" in truth.columns:
         return of_links(result, truth)
     as_text = pl.col("id").cast(pl.String)
-    both = truth.select(as_text, "entity").join(result.select(as_text, "entity_id"), on="id")
+    found = result.select(as_text, entity_id="^(entity_id|EMP_ID)$")
+    both = truth.select(as_text, "entity").join(found, on="id")
     if both.height != truth.height:
         raise SystemExit(f"The result for {folder} lacks {truth.height - both.height} records.")
     return of_entities(both["entity_id"], both["entity"])

@@ -11,6 +11,7 @@ import string
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -56,16 +57,15 @@ def best_seconds(calls: list[Callable[[], object]], repeats: int) -> list[float]
     return best
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Time samewise.distances beside RapidFuzz.")
-    parser.add_argument("--pairs", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=5)
-    options = parser.parse_args()
-    lists = make_pairs(options.pairs)
+class Timed(NamedTuple):
+    theirs: float
+    from_series: float
+    from_lists: float
+
+
+def time_all(pairs: int = 1_000_000, repeats: int = 5) -> dict[str, Timed]:
+    lists, threads, timed = make_pairs(pairs), pl.thread_pool_size(), {}
     series = [pl.Series(names) for names in lists]
-    threads = pl.thread_pool_size()
-    print(f"{options.pairs:,} pairs, {threads} thread(s), best of {options.repeats}")
-    print(f"{'':20}{'RapidFuzz':>10}{'from Polars':>18}{'from lists':>18}")
     for name, (ours, scorer) in MEASURES.items():
         calls: list[Callable[[], object]] = [
             partial(cpdist, *lists, scorer=scorer, workers=threads, dtype=np.float64),
@@ -74,7 +74,18 @@ def main() -> None:
         ]
         # This also compiles the kernels before the clock starts.
         np.testing.assert_allclose(np.asarray(calls[1]()), np.asarray(calls[0]()), atol=1e-6)
-        theirs, *times = best_seconds(calls, options.repeats)
+        timed[name] = Timed(*best_seconds(calls, repeats))
+    return timed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Time samewise.distances beside RapidFuzz.")
+    parser.add_argument("--pairs", type=int, default=1_000_000)
+    parser.add_argument("--repeats", type=int, default=5)
+    options = parser.parse_args()
+    print(f"{options.pairs:,} pairs, {pl.thread_pool_size()} thread(s), best of {options.repeats}")
+    print(f"{'':20}{'RapidFuzz':>10}{'from Polars':>18}{'from lists':>18}")
+    for name, (theirs, *times) in time_all(options.pairs, options.repeats).items():
         cells = "".join(f"{seconds * 1000:9.0f} ms {theirs / seconds:4.1f}x" for seconds in times)
         print(f"{name:20}{theirs * 1000:7.0f} ms{cells}")
 

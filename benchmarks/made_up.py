@@ -1,15 +1,18 @@
 """Tables of several sorts at any size, each with the entity of every row."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from samewise.jobs.demo import messy_people
+from samewise.jobs.demo import messy_people as people
+from samewise.tables import write_table
 
 Made = tuple[pl.DataFrame, pl.Series]
 
 TRADES = "Bakery Motors Holdings Dental Logistics Consulting Pharmacy Studio Farms Electric".split()
+TITLES = ("President", "Treasurer", "Secretary", "Director")
 ALPHABETS = {
     "cyrillic": "абцдефгхижклмнопщрстувшчыз",
     "greek": "αβψδεφγηιξκλμνοπθρστυωϊχάζ",
@@ -27,6 +30,18 @@ def _vocabulary(rng: np.random.Generator) -> pl.Series:
 
 def _zipf(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
     return (20 * 10_000 ** rng.random(shape)).astype(int) - 20
+
+
+def boards(rows: int, seed: int = 0) -> Made:
+    """Boards of ten people, each of whom is listed in about five years."""
+    table, who = people(rows, seed, repeats=0.8)
+    return table.select(
+        "id",
+        ein=100_000_000 + who // 10,
+        taxyr=2010 + pl.int_range(pl.len()).over(pl.lit(who)),
+        name=pl.concat_str("first_name", "last_name", separator=" ", ignore_nulls=True),
+        title=pl.Series(TITLES).gather((who % 10).clip(0, len(TITLES) - 1)),
+    ), who
 
 
 def businesses(rows: int, seed: int = 0) -> Made:
@@ -67,7 +82,7 @@ def long_texts(rows: int, seed: int = 0) -> Made:
 
 def wide(rows: int, seed: int = 0) -> Made:
     """People with the answers to a survey of 100 questions, which say nothing of who they are."""
-    table, who = messy_people(rows, seed)
+    table, who = people(rows, seed)
     rng = np.random.default_rng(seed + 1)
     answers = (pl.Series(f"q{n}", rng.integers(2 + n * n, size=rows)) for n in range(100))
     return table.hstack(list(answers)), who
@@ -75,7 +90,7 @@ def wide(rows: int, seed: int = 0) -> Made:
 
 def in_alphabet(letters: str, rows: int, seed: int = 0) -> Made:
     """People whose names and places are written in another alphabet, letter for letter."""
-    table, who = messy_people(rows, seed)
+    table, who = people(rows, seed)
     spelled = dict(zip("abcdefghijklmnopqrstuvwxyz", letters, strict=True))
     worded = pl.col("first_name", "last_name", "address", "city").str.to_lowercase()
     return table.with_columns(worded.str.replace_many(spelled).str.to_titlecase()), who
@@ -83,7 +98,7 @@ def in_alphabet(letters: str, rows: int, seed: int = 0) -> Made:
 
 def chinese(rows: int, seed: int = 0) -> Made:
     """People with a surname of one character among 300, and a given name of two."""
-    table, who = messy_people(rows, seed)
+    table, who = people(rows, seed)
     rng = np.random.default_rng(seed + 1)
     characters = pl.Series([chr(0x4E00 + 7 * n) for n in range(2000)])
     drawn = (3 * np.array([[100], [600], [600]]) ** rng.random((3, rows))).astype(int)[:, who]
@@ -93,10 +108,21 @@ def chinese(rows: int, seed: int = 0) -> Made:
 
 
 SORTS = {
-    "people": messy_people,
+    "people": people,
+    "boards": boards,
     "businesses": businesses,
     "long_texts": long_texts,
     "wide": wide,
     **{name: partial(in_alphabet, letters) for name, letters in ALPHABETS.items()},
     "chinese": chinese,
 }
+
+
+def save(table: pl.DataFrame, folder: Path, suffix: str) -> dict[str, Path]:
+    """Files of `all` the rows, and of a `left` and a `right` half to link."""
+    folder.mkdir(exist_ok=True)
+    tables = {"all": table, "left": table[::2], "right": table[1::2]}
+    files = {name: folder / f"{name}.{suffix}" for name in tables}
+    for name, path in files.items():
+        write_table(tables[name], path)
+    return files
