@@ -37,7 +37,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="the fastest counts")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores")
-    print(f"{'data':<20}{'tool':<10}{'precision':>10}{'recall':>8}{'F1':>8}{'seconds':>9}{'MiB':>8}")
+    print(
+        f"{'data':<20}{'tool':<10}{'precision':>10}{'recall':>8}{'F1':>8}{'seconds':>9}{'MiB':>8}"
+    )
     for folder in arguments.folders:
         results = compare(folder, arguments.peer, arguments.runs)
         for tool, (cost, accuracy) in zip(("samewise", "peer"), results, strict=False):

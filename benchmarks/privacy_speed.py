@@ -11,7 +11,7 @@ from time import perf_counter, process_time
 
 import numpy as np
 import polars as pl
-from compare import measure
+from timing import measure
 
 import samewise as sw
 from samewise.analysis.accuracy import of_links

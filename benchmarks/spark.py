@@ -19,8 +19,8 @@ from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
 
 import pyspark
-from compare import measure
 from data import files, judge
+from timing import measure
 
 from samewise.tables import read_table
 

@@ -4,8 +4,10 @@ import numpy as np
 
 from samewise.core.arrays import Array, Bools, Indices, Offsets, Rows
 from samewise.core.threads import batches, in_parallel
-from samewise.kernels.compiling import kernel
-from samewise.kernels.vectors import Vectors
+from samewise.kernels.compiling import inlined, kernel, prefetch
+from samewise.kernels.vectors import Vectors, fetch_ahead
+
+_FETCHED = 48
 
 
 def nearest(vectors: Vectors, queries: Indices, targets: Indices, count: int, effort: int) -> Rows:
@@ -16,7 +18,9 @@ def nearest(vectors: Vectors, queries: Indices, targets: Indices, count: int, ef
     """
     ends = np.zeros(vectors.tokens.max(initial=0) + 3, np.int64)
     size = np.append(np.diff(vectors.offsets), 0)[targets].sum()
-    index = Vectors(np.empty(size, np.int32), np.empty(size, np.float32), ends)
+    # A holder and its weight lie side by side, to share a cache line.
+    entries = np.empty((size, 2), np.int32)
+    index = Vectors(entries[:, 0], entries.view(np.float32)[:, 1], ends)
     _invert(*vectors, targets, *index)
     found = np.full((len(queries), count), -1)
 
@@ -43,6 +47,22 @@ def _draw_canopies(tight: Rows, centres: Bools) -> None:
                 centres[other] = False
 
 
+@inlined
+def _fetch_lists_ahead(
+    tokens: Indices, offsets: Offsets, holders: Indices, starts: Offsets, rows: Indices, now: int
+) -> None:
+    """Start to fetch the next row's lists of holders, and where those of the row after it start."""
+    soon, later = (
+        max(rows[min(now + 1, len(rows) - 1)], 0),
+        max(rows[min(now + 2, len(rows) - 1)], 0),
+    )
+    if len(tokens):
+        for token in tokens[offsets[later] : offsets[later + 1]][:_FETCHED]:
+            prefetch(starts, np.int64(token))
+        for token in tokens[offsets[soon] : offsets[soon + 1]][:_FETCHED]:
+            prefetch(holders, starts[token])
+
+
 @kernel
 def _invert(
     tokens: Indices,
@@ -54,12 +74,15 @@ def _invert(
     ends: Offsets,
 ) -> None:
     """List each token's targets, by a counting sort."""
-    for row in targets:
+    for target, row in enumerate(targets):
+        fetch_ahead(tokens, weights, offsets, targets, target)
         for at in range(offsets[row], offsets[row + 1] if row >= 0 else 0):
             ends[tokens[at] + 2] += 1
     for token in range(1, len(ends)):
         ends[token] += ends[token - 1]
     for target, row in enumerate(targets):
+        fetch_ahead(tokens, weights, offsets, targets, target)
+        _fetch_lists_ahead(tokens, offsets, holders, ends[1:], targets, target)
         for at in range(offsets[row], offsets[row + 1] if row >= 0 else 0):
             entry = ends[tokens[at] + 1]
             holders[entry], held_weights[entry] = target, weights[at]
@@ -82,6 +105,8 @@ def _nearest(
 ) -> None:
     last = len(best) - 1
     for row in range(len(queries)):
+        fetch_ahead(tokens, weights, offsets, queries, row)
+        _fetch_lists_ahead(tokens, offsets, holders, held_offsets, queries, row)
         if queries[row] < 0:
             continue
         seen, effort = 0, len(met) - 1

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from samewise.core.arrays import Array, Floats, Hashes, Indices, Offsets
 from samewise.core.threads import batches
-from samewise.kernels.compiling import inlined, kernel
+from samewise.kernels.compiling import inlined, kernel, prefetch
 from samewise.kernels.hashing import scramble
 from samewise.kernels.strings import Strings
 
@@ -210,6 +210,16 @@ def _weigh(tokens: Indices, offsets: Offsets, rarities: Floats, out: Array) -> N
             out[at] = rarities[tokens[at]] / total**0.5
 
 
+@inlined
+def fetch_ahead(tokens: Indices, weights: Array, offsets: Offsets, rows: Indices, now: int) -> None:
+    """Start to fetch from memory the vectors of the rows that come a little after `rows[now]`."""
+    prefetch(offsets, np.int64(rows[min(now + 12, len(rows) - 1)]))
+    start = offsets[rows[min(now + 6, len(rows) - 1)]]
+    for line in (0, 16, 32):
+        prefetch(tokens, start + line)
+        prefetch(weights, start + line)
+
+
 @kernel
 def _highest(tokens: Indices, offsets: Offsets, rows: Indices) -> int:
     highest = 0
@@ -230,18 +240,24 @@ def _intersect(
     out: Floats,
 ) -> None:
     """Unlike in a merge of the two rows, no step here waits for the one before."""
+    marked = tokens[:0]
     for pair in range(len(left)):
+        fetch_ahead(tokens, weights, offsets, left, pair)
+        fetch_ahead(tokens, weights, offsets, right, pair)
         a, b = left[pair], right[pair]
+        # Pairs come in runs with one left row, which is marked once for the run.
+        if a >= 0 and (pair == 0 or a != left[pair - 1]):
+            for token in marked:
+                marks[np.uint32(token)] = 0
+            marked = tokens[offsets[a] : offsets[a + 1]]
+            for at, token in enumerate(marked):
+                marks[np.uint32(token)] = weights[np.uint64(offsets[a] + at)]
         count = of_a = of_b = np.nan if a < 0 or b < 0 else 0.0
         if count == 0:
-            for at in range(offsets[a], offsets[a + 1]):
-                marks[tokens[at]] = weights[at]
-            for at in range(offsets[b], offsets[b + 1]):
-                mark = marks[tokens[at]]
+            for at in range(np.uint64(offsets[b]), np.uint64(offsets[b + 1])):
+                mark = marks[np.uint32(tokens[at])]
                 shared = mark > 0
                 count += shared
                 of_a += mark * mark
                 of_b += shared * weights[at] * weights[at]
-            for at in range(offsets[a], offsets[a + 1]):
-                marks[tokens[at]] = 0
         out[0, pair], out[1, pair], out[2, pair] = count, of_a, of_b
