@@ -29,7 +29,7 @@ def is_encoded(column: str) -> bool:
 
 def made_by_encode(columns: Sequence[str]) -> list[str]:
     """Without the stamp beside it, a column called `filter_name` is like any other."""
-    return [column for column in columns if STAMP in columns and is_encoded(column)]
+    return list(filter(is_encoded, columns)) if STAMP in columns else []
 
 
 def encodings_in(table: Table) -> list[str]:

@@ -54,7 +54,9 @@ def _tokens(
     )
     slots = 1 << 12
     while True:
-        hashes, uses = np.zeros(slots, np.uint64), np.zeros(slots, np.int64)
+        # A token's hash and its count lie side by side, to share a cache line.
+        table = np.zeros((slots, 2), np.int64)
+        hashes, uses = table.view(np.uint64)[:, 0], table[:, 1]
         if _tokenise(*strings, gram, hashes, uses, tokens, offsets):
             break
         slots *= 8

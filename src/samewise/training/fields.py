@@ -56,9 +56,10 @@ def _gather(groups: Sequence[Group]) -> list[tuple[Kind, list[Seen]]]:
         kind = kind_of(group[0].role)
         whose = _whose(group[0], kind)
         for other_kind, other_whose, columns in found:
+            if other_kind is not kind or other_whose != whose:
+                continue
             taken = {(c.table, c.role) for c in columns} & {(c.table, c.role) for c in group}
-            joins = kind.repeats or (not taken and kind.name not in VAGUE)
-            if other_kind is kind and other_whose == whose and joins:
+            if kind.repeats or (not taken and kind.name not in VAGUE):
                 columns += group
                 break
         else:
@@ -68,9 +69,10 @@ def _gather(groups: Sequence[Group]) -> list[tuple[Kind, list[Seen]]]:
     fields: list[tuple[Kind, list[Seen]]] = []
     for kind, _, columns in found:
         for other_kind, others in fields:
+            if other_kind is not kind or _tables(columns) & _tables(others):
+                continue
             says_so = all(c.glimpse.named(f"{date.BIRTH}|age") for c in (*columns, *others))
-            alike = kind.name not in VAGUE[:3] if kind.pairs_by_content else says_so
-            if other_kind is kind and alike and not _tables(columns) & _tables(others):
+            if kind.name not in VAGUE[:3] if kind.pairs_by_content else says_so:
                 others += columns
                 break
         else:
