@@ -6,19 +6,8 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 import samewise
-from samewise.cli import (
-    evaluating,
-    explaining,
-    inference,
-    learning,
-    linking,
-    looking,
-    panel,
-    privacy,
-    registry,
-    review,
-)
-from samewise.cli.usage import Commands
+from samewise.cli import inference, learning, linking, looking, panel, privacy, registry, review
+from samewise.cli.usage import Command, Commands
 
 # Each command with an example of its arguments, in the groups that `--help` shows.
 _COMMANDS: dict[str, dict[Callable[..., None], str]] = {
@@ -28,10 +17,10 @@ _COMMANDS: dict[str, dict[Callable[..., None], str]] = {
         panel.panel: "board_members.csv -o linked.csv",
     },
     "Look and check": {
-        looking.demo: "--rows 100000 -o demo.csv",
+        looking.demo: "--rows 2000 -o demo.csv",
         looking.profile: "people.csv --block last_name+zip",
-        explaining.explain: "people.csv 17 203",
-        evaluating.evaluate: "out.csv --truth truth.csv",
+        looking.explain: "people.csv 17 203",
+        looking.evaluate: "out.csv --truth truth.csv",
     },
     "Teach": {
         review.review: "people.csv --labels labels.csv",
@@ -41,14 +30,23 @@ _COMMANDS: dict[str, dict[Callable[..., None], str]] = {
     },
     "Analyse linked data": {
         inference.regress: "links.csv 'right_income ~ left_age'",
-        inference.crosstab: "links.csv left_sex right_job",
+        inference.crosstab: "links.csv left_sex right_employed",
     },
     "Link without showing who": {
         privacy.keygen: "-o project.key",
         privacy.encode: "a.csv --secret-file project.key --save-schema schema.json -o a.parquet",
-        privacy.release: "links.csv a_payload.csv b_payload.csv --keep income --quasi born "
+        privacy.release: "links.csv a_payload.csv b_payload.csv --keep income --quasi birth_date "
         "--quasi zip -o analysis.csv",
     },
+}
+_REGISTRY: dict[Callable[..., None], str] = {
+    registry.add: "people.db january.csv -o january_ids.csv",
+    registry.match: "people.db leads.csv -o known.csv",
+    registry.sync: "people.db all_customers.csv --dry-run",
+    registry.remove: "people.db 17 203",
+    registry.export: "people.db -o everyone.parquet",
+    registry.history: "people.db",
+    registry.refit: "people.db --crosswalk changes.csv",
 }
 
 app = Typer(
@@ -71,8 +69,18 @@ def _samewise(
     """Find the records that describe the same person, organization, place or product."""
 
 
+def _add(
+    to: Typer, typed: str, commands: dict[Callable[..., None], str], group: str | None = None
+) -> None:
+    for command, arguments in commands.items():
+        example = f"Example: `{typed} {command.__name__} {arguments}`"
+        to.command(cls=Command, epilog=example, rich_help_panel=group)(command)
+
+
 for _group, _commands in _COMMANDS.items():
-    for _command, _arguments in _commands.items():
-        _example = f"Example: `samewise {_command.__name__} {_arguments}`"
-        app.command(epilog=_example, rich_help_panel=_group)(_command)
-app.add_typer(registry.app, name="registry", rich_help_panel="Link")
+    _add(app, "samewise", _commands, _group)
+_registry = Typer(
+    cls=Commands, no_args_is_help=True, help="Keep records and entities that last, as data arrives."
+)
+_add(_registry, "samewise registry", _REGISTRY)
+app.add_typer(_registry, name="registry", rich_help_panel="Link")

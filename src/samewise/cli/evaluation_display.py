@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from samewise.cli.display import line
-from samewise.cli.figures import show_estimates, show_groups, show_rows
+from samewise.cli.display import line, show_table
+from samewise.cli.figures import show_groups, show_rows
 from samewise.core.wording import shortened
+
+if TYPE_CHECKING:
+    from samewise.jobs.panel.tuning import Tuning
 
 _WORST, _WIDEST = 3, 70
 _TABLES = {
@@ -77,20 +80,27 @@ def show_evaluation(found: dict[str, Any], errors: list[dict[str, Any]], *, rema
     show_groups(found, remark=remark)
     for label, items in _headlines(found):
         line(label, items, remark=remark)
-    show_best(found.get("best", {}), remark=remark)
+    _show_best(found.get("best", {}), remark=remark)
     for note in found["notes"]:
         line("Note", [note], remark=remark)
 
 
-def show_best(best: dict[str, float], *, remark: bool = True) -> None:
+def _show_best(best: dict[str, float], *, remark: bool = True) -> None:
     options = (f"--{name.replace('_', '-')} {cut:g}" for name, cut in best.items())
     line("Best F1", options, remark=remark)
 
 
-def show_checks(summary: dict[str, Any]) -> None:
-    """A job's closing lines."""
-    show_groups(summary, remark=True)
-    if "estimated_errors" in summary:
-        show_estimates(summary)
-    if found := summary.get("evaluation"):
-        show_evaluation(found, found["worst_errors"], remark=True)
+def show_tuning(tuning: Tuning) -> None:
+    summary = tuning.summary
+    if "rule" in summary:
+        line("Labels", [f"None were given, so these are silver labels. {summary['rule']}"])
+    line(
+        "Held out",
+        [
+            f"{summary['held_out']:,} organizations, after fitting on {summary['fitted_on']:,}",
+            f"{summary['matches']:,} matching pairs",
+            f"{summary['family_matches']:,} of them on family boards",
+        ],
+    )
+    show_table(tuning.table)
+    _show_best(summary["best"])

@@ -1,75 +1,61 @@
 """The commands that make labels and learn from them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
 import samewise
-from samewise.cli import display
-from samewise.cli import options as o
+from samewise.cli import display, job_display
+from samewise.cli.options import ANSWERS, RightTable, reworded, taking
+from samewise.core.keywords import options_in
+from samewise.core.wording import counted
+from samewise.jobs.keywords import ColumnKeywords
 
 _Left = Annotated[str, Argument(help="A table to deduplicate, or the left one of a link.")]
-_Right = Annotated[str | None, Argument(help="The right table of a link.", show_default=False)]
+_MATCHING = (*options_in(ColumnKeywords), "same", "aliases", "cardinality", "unique_within")
 
 
-def label(
-    left: _Left,
-    labels: o.LabelsToKeep,
-    right: _Right = None,
-    aliases: o.Aliases = None,
-    id: o.Id = None,
-    field: o.Field = None,
-    use: o.Use = None,
-    ignore: o.Ignore = None,
-    same: o.Same = None,
-    block: o.Block = None,
-    cardinality: o.Cardinality = "auto",
-    unique_within: o.UniqueWithin = None,
-) -> None:
+@taking(ANSWERS, *_MATCHING)
+def label(left: _Left, right: RightTable = None, *, labels: str, **keywords: Any) -> None:
     """Answer questions about the pairs that teach the most."""
-    given = o.keywords(locals(), "left", "right")
     from samewise.cli.prompt import interview
 
-    with display.watching(quiet=False) as watcher:
-        learner = samewise.ActiveLearner(left, right, **given, progress=watcher)
+    with display.watching() as watcher:
+        learner = samewise.ActiveLearner(left, right, labels=labels, **keywords, progress=watcher)
     try:
         interview(learner)
     finally:
-        job = "link" if right else "dedupe"
-        display.remark(f"\n{sum(learner.counts):,} answers are in {labels}.")
-        if sum(learner.counts):
+        job, answers = "link" if right else "dedupe", sum(learner.counts)
+        display.remark(f"\n{counted(answers, 'answer is', 'answers are')} in {labels}.")
+        if answers:
             display.remark(f"Use them with: samewise {job} ... --labels {labels}")
 
 
-def train(
-    left: _Left,
-    right: _Right = None,
-    labels: o.Labels = None,
-    train_on: o.TrainOn = None,
-    feature: o.Feature = None,
-    veto: o.Veto = None,
-    output: o.LinkedOutput = None,
-    summary: o.Summary = None,
-    report: o.Report = None,
-    hide_values: o.HideValues = False,
-    save_model: o.SaveModel = None,
-    aliases: o.Aliases = None,
-    id: o.Id = None,
-    field: o.Field = None,
-    use: o.Use = None,
-    ignore: o.Ignore = None,
-    same: o.Same = None,
-    block: o.Block = None,
-    threshold: o.Threshold = None,
-    cardinality: o.Cardinality = "auto",
-    unique_within: o.UniqueWithin = None,
-) -> None:
+@taking(
+    reworded("output", "Also write the job's table."),
+    *("summary", "report", "hide_values", "save_model"),
+    *("labels", "train_on", "feature", "veto", "threshold", *_MATCHING),
+)
+def train(left: _Left, right: RightTable = None, **keywords: Any) -> None:
     """Compare classifiers on your labels, tune the best, and show what it relies on."""
-    given = o.keywords(locals(), "left", "right", "cardinality", "unique_within")
     from samewise.jobs.options import for_tables
 
-    given |= for_tables(right is not None, cardinality, unique_within)
-    with display.watching(quiet=False) as watcher:
-        result = samewise.train(left, right, **given, progress=watcher)
-    display.show_training(result.summary)
-    display.show_decisions(result, output)
+    for_tables(
+        right is not None, keywords.get("cardinality", "auto"), keywords.get("unique_within")
+    )
+    with display.watching() as watcher:
+        result = samewise.train(left, right, **keywords, progress=watcher)
+    _show_training(result.summary)
+    job_display.show_summary(result.summary, keywords.get("output"))
+
+
+def _show_training(summary: dict[str, Any]) -> None:
+    import polars as pl
+
+    tried = pl.DataFrame(summary["cross_validation"])
+    chosen = pl.when(pl.col("recipe") == summary["scorer"]).then(pl.lit("*")).alias("chosen")
+    display.show_table(tried.with_columns(chosen))
+    if shares := [row for row in summary.get("importance", {}).items() if row[1] >= 0.001]:
+        print()
+        display.show_table(pl.DataFrame(shares, ["feature", "importance"], orient="row"))
+    print(flush=True)

@@ -1,77 +1,34 @@
 """The commands for panels of boards."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
 import samewise
-from samewise.cli import display, panel_display
-from samewise.cli import options as o
+from samewise.cli import display, evaluation_display, job_display
+from samewise.cli.options import FIGURES, PANEL_METHOD, QUIET, TABLE_OR_CSV, reworded, taking
+from samewise.core.keywords import options_in
+from samewise.jobs.keywords import PanelKeywords
 
 Panel = Annotated[str, Argument(help="A table with the columns ein, taxyr and name.")]
 
 
-def panel(
-    file: Panel,
-    output: o.Output = None,
-    summary: o.Summary = None,
-    report: o.Report = None,
-    hide_values: o.HideValues = False,
-    save_model: o.SaveModel = None,
-    model: o.Model = None,
-    previous: o.Previous = None,
-    crosswalk: o.Crosswalk = None,
-    merged: o.Merged = None,
-    merge_rule: o.MergeRule = None,
-    labels: o.Labels = None,
-    nicknames: o.Nicknames = None,
-    id: o.Id = None,
-    column: o.Column = None,
-    ignore: o.Ignore = None,
-    method: o.PanelMethod = None,
-    min_score: o.MinScore = None,
-    weight: o.Weight = None,
-    threshold: o.Threshold = None,
-    false_link_cost: o.FalseLinkCost = None,
-    missed_link_cost: o.MissedLinkCost = None,
-    threshold_from: o.ThresholdFrom = None,
-    review_threshold: o.ReviewThreshold = None,
-    review_sample: o.ReviewSample = None,
-    review_sheet: o.ReviewSheet = None,
-    fold_repeats: o.FoldRepeats = False,
-    follow_mergers: o.FollowMergers = False,
-    by: o.By = None,
-    truth: o.Evaluate = None,
-    memory: o.Memory = None,
-    threads: o.Threads = None,
-    engine: o.Engine = "auto",
-    master: o.Master = None,
-    quiet: o.Quiet = False,
-) -> None:
+@taking(*options_in(PanelKeywords).values(), TABLE_OR_CSV, QUIET)
+def panel(file: Panel, *, quiet: bool = False, **keywords: Any) -> None:
     """Give each person in a panel of Form 990 boards one id across the years."""
-    given = o.keywords(locals(), "file")
     with display.watching(quiet) as watcher:
-        result = samewise.link_panel(file, **given, progress=watcher)
-    display.show_result(result, output, quiet=True)
-    if not quiet:
-        panel_display.show_panel(result.summary, output)
+        result = samewise.link_panel(file, **keywords, progress=watcher)
+    job_display.show_result(result, keywords.get("output"), quiet)
 
 
-def tune(
-    file: Panel,
-    output: o.TuningOutput = None,
-    labels: o.Labels = None,
-    truth: o.Truth = None,
-    nicknames: o.Nicknames = None,
-    id: o.Id = None,
-    column: o.Column = None,
-    ignore: o.Ignore = None,
-    method: o.PanelMethod = None,
-    weight: o.Weight = None,
-    follow_mergers: o.FollowMergers = False,
-) -> None:
+@taking(
+    FIGURES,
+    PANEL_METHOD,
+    reworded("truth", "What to measure against: who each row is, as id,entity."),
+    *("id", "columns", "ignore", "labels", "weights", "nicknames", "follow_mergers"),
+)
+def tune(file: Panel, **keywords: Any) -> None:
     """Show a panel's precision and recall by cut-off, on organizations held out from fitting."""
-    given = o.keywords(locals(), "file")
-    with display.watching(quiet=False):
-        tuning = samewise.tune(file, **given)
-    panel_display.show_tuning(tuning)
+    with display.watching():
+        tuning = samewise.tune(file, **keywords)
+    evaluation_display.show_tuning(tuning)

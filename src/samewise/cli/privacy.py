@@ -2,26 +2,16 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 import samewise
-from samewise.cli import display
-from samewise.cli import options as o
-from samewise.cli.options import _option
+from samewise.cli import display, job_display
+from samewise.cli.options import QUIET, flag, option, reworded, taking
+from samewise.jobs import forms
 
 
-def _file(help: str, *flags: str) -> Any:
-    return _option("Files", "FILE", help, *flags)
-
-
-def _hardening(help: str, flag: str) -> Any:
-    return _option("Filters", "", help, flag)
-
-
-def keygen(
-    output: Annotated[str, Option("--output", "-o", metavar="KEY", help="A new file.")],
-    quiet: o.Quiet = False,
-) -> None:
+@taking(reworded("output", "A new file for the secret."), QUIET)
+def keygen(*, output: str, quiet: bool = False) -> None:
     """Make the secret that data owners share for `encode`."""
     samewise.keygen(output)
     if not quiet:
@@ -30,50 +20,40 @@ def keygen(
         )
 
 
+@taking(
+    reworded("output", "The encoded table, for the linker."),
+    option("payload", "Output", "FILE", "Write the kept columns, for the trusted third party."),
+    option("tokens", "Output", "FILE", "A new file for each token's row; by default beside -o."),
+    QUIET,
+    reworded("id", "Pass this id on in the clear, in place of a token."),
+    *("fields", "use", "ignore"),
+    reworded("same", "Pair a column of the schema, on the left, with one of this table."),
+    option("keep", "Columns", "COLUMN", "Put this column in the payload.", forms.NAMES),
+    option("secret_file", "Filters", "FILE", "The secret that `keygen` made."),
+    option("filters", "Filters", "NAME", "record (the default), or field, which leaks more."),
+    flag("balance", "Filters", "Give all filters one weight."),
+    flag("fold", "Filters", "XOR the halves of each filter."),
+    option("flip", "Filters", "CHANCE", "Flip each bit with this chance.", forms.NUMBER),
+    option("save_schema", "Reuse", "FILE", "Save the schema, for the other owner."),
+    option("schema", "Reuse", "FILE", "Encode as the other owner's schema says."),
+)
 def encode(
     file: Annotated[str, Argument(help="A table with clear values.")],
-    secret_file: Annotated[str, _file("The secret that `keygen` made.")],
-    output: Annotated[str, _file("The encoded table, for the linker.", "--output", "-o")],
-    save_schema: Annotated[str | None, _file("Save the schema, for the other owner.")] = None,
-    schema: Annotated[str | None, _file("Encode as the other owner's schema says.")] = None,
-    tokens: Annotated[
-        str | None, _file("A new file for each token's row. By default, beside the output.")
-    ] = None,
-    payload: Annotated[
-        str | None, _file("Write the columns under --keep, for the trusted third party.")
-    ] = None,
-    id: Annotated[
-        str | None,
-        _option("Columns", "COLUMN", "Pass this id on in the clear, in place of a token.", "--id"),
-    ] = None,
-    field: o.Field = None,
-    use: o.Use = None,
-    ignore: o.Ignore = None,
-    same: Annotated[
-        list[str] | None,
-        _option("Columns", "THEIRS=OURS", "Pair a column of the schema with one of this table."),
-    ] = None,
-    keep: Annotated[
-        list[str] | None, _option("Columns", "COLUMN", "A column for the payload.")
-    ] = None,
-    filters: Annotated[
-        str, _option("Filters", "NAME", "record (the default), or field, which leaks more.")
-    ] = "record",
-    balance: Annotated[bool, _hardening("Give all filters one weight.", "--balance")] = False,
-    fold: Annotated[bool, _hardening("XOR the halves of each filter.", "--fold")] = False,
-    flip: Annotated[float, _option("Filters", "CHANCE", "Flip each bit with this chance.")] = 0.0,
-    quiet: o.Quiet = False,
+    *,
+    secret_file: str,
+    output: str,
+    quiet: bool = False,
+    **keywords: Any,
 ) -> None:
     """Hide who a table's rows are about, so that another party can link it."""
-    given = o.keywords(locals(), "file")
     with display.watching(quiet):
-        summary = samewise.encode(file, **given).summary
+        summary = samewise.encode(file, secret_file=secret_file, output=output, **keywords).summary
     if not quiet:
         _show_encoding(summary)
 
 
 def _show_encoding(summary: dict[str, Any]) -> None:
-    display.show_fields(summary)
+    job_display.show_fields(summary)
     display.line("Lacking", summary["lacking"])
     display.line("Result", [f"{summary['records']:,} records"])
     readers = {
@@ -92,34 +72,31 @@ def _show_encoding(summary: dict[str, Any]) -> None:
         display.line("Caution", [caution])
 
 
+@taking(
+    reworded("output", "The analysis file."),
+    *("summary", QUIET, "id"),
+    option("keep", "Columns", "COLUMN", "Release this column as it is.", forms.NAMES),
+    option(
+        "quasi",
+        "Columns",
+        "COLUMN[=RULE]",
+        "Release a quasi-identifier, generalised by year, band:WIDTH, prefix:LENGTH or exact.",
+        forms.NAMES,
+    ),
+    option("k", "Columns", "COUNT", "Suppress groups of fewer people; 5 by default.", forms.COUNT),
+)
 def release(
     links: Annotated[str, Argument(help="What `link` wrote.")],
     left: Annotated[str, Argument(help="The left owner's payload, with the links' ids.")],
     right: Annotated[str, Argument(help="The right owner's.")],
-    output: Annotated[str, _file("The analysis file.", "--output", "-o")],
-    summary: o.Summary = None,
-    id: o.Id = None,
-    keep: Annotated[
-        list[str] | None, _option("Columns", "COLUMN", "Release this column as it is.")
-    ] = None,
-    quasi: Annotated[
-        list[str] | None,
-        _option(
-            "Columns",
-            "COLUMN[=RULE]",
-            "Release a quasi-identifier, generalised by year, band:WIDTH, prefix:LENGTH or exact.",
-        ),
-    ] = None,
-    k: Annotated[
-        int,
-        _option("Columns", "COUNT", "Suppress groups of fewer people; 5 by default.", "-k", "--k"),
-    ] = 5,
-    quiet: o.Quiet = False,
+    *,
+    output: str,
+    quiet: bool = False,
+    **keywords: Any,
 ) -> None:
     """Join two owners' payloads into an analysis file that does not lead back to them."""
-    given = o.keywords(locals(), "links", "left", "right")
     with display.watching(quiet):
-        figures = samewise.release(links, left, right, **given).summary
+        figures = samewise.release(links, left, right, output=output, **keywords).summary
     if not quiet:
         _show_release(figures, output)
 

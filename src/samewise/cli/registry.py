@@ -3,21 +3,28 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Typer
+from typer import Argument
 
 import samewise
-from samewise.cli import display
-from samewise.cli import options as o
+from samewise.cli import display, job_display
+from samewise.cli.options import FIGURES, QUIET, TABLE_OR_CSV, Table, flag, option, reworded, taking
 from samewise.core.errors import SamewiseError
 from samewise.core.wording import counted
 
 if TYPE_CHECKING:
     from samewise.jobs.registry.batch import Batch
 
-app = Typer(no_args_is_help=True, help="Keep records and entities that last, as data arrives.")
-
 Store = Annotated[str, Argument(help="A SQLite file, or a PostgreSQL URL.")]
-Table = Annotated[str, Argument(help="A table.")]
+
+_ID = reworded("id", "The column that names each record.")
+_SOURCE = option("source", "Columns", "NAME", "Where the table is from, if its ids are its own.")
+_COLUMNS = reworded("columns", "Say which column plays the role of one that the registry has.")
+_CHANGING = (
+    reworded("crosswalk", "List what became of each entity that changed."),
+    "summary",
+    QUIET,
+)
+_FITTING = ("labels", "model", "aliases", "fields", "use", "ignore", "same", "threshold")
 
 # Only the entities that changed are counted.
 _EVENTS = {"kept": "gained or lost records"}
@@ -38,7 +45,7 @@ def _change(store: str, command: str, quiet: bool, *given: Any, **options: Any) 
 def _show(batch: "Batch", output: str | None, quiet: bool) -> None:
     summary = batch.summary
     if summary["refitted"] and not quiet:
-        display.show_fields(summary)
+        job_display.show_fields(summary)
         display.line("Model", ["fitted to all of the records"])
     for note in summary["notes"]:
         display.line("Note", [note])
@@ -57,47 +64,24 @@ def _show(batch: "Batch", output: str | None, quiet: bool) -> None:
         display.line("Result", [counted(batch.table.height, "row") + display.written_to(output)])
 
 
-@app.command(epilog="Example: `samewise registry add people.db january.csv -o january_ids.csv`")
+@taking(TABLE_OR_CSV, *_CHANGING, _ID, _SOURCE, _COLUMNS, "previous", *_FITTING)
 def add(
-    store: Store,
-    file: Table,
-    output: o.Output = None,
-    crosswalk: o.Changes = None,
-    summary: o.Summary = None,
-    labels: o.Labels = None,
-    previous: o.Previous = None,
-    model: o.Model = None,
-    aliases: o.Aliases = None,
-    id: o.RecordId = None,
-    source: o.Source = None,
-    column: o.StoredColumn = None,
-    field: o.Field = None,
-    use: o.Use = None,
-    ignore: o.Ignore = None,
-    same: o.Same = None,
-    threshold: o.Threshold = None,
-    quiet: o.Quiet = False,
+    store: Store, file: Table, *, output: str | None = None, quiet: bool = False, **keywords: Any
 ) -> None:
     """Add a table's rows, and write them with their entity ids. The first use creates the store."""
-    given = o.keywords(locals(), "store", "file")
-    batch = _change(store, "add", quiet, file, **given)
+    batch = _change(store, "add", quiet, file, output=output, **keywords)
     if output is None:
         display.print_csv(batch.table)
     _show(batch, output, quiet)
 
 
-@app.command(epilog="Example: `samewise registry match people.db leads.csv -o known.csv`")
+@taking(TABLE_OR_CSV, QUIET, _COLUMNS)
 def match(
-    store: Store,
-    file: Table,
-    output: o.Output = None,
-    column: o.StoredColumn = None,
-    quiet: o.Quiet = False,
+    store: Store, file: Table, *, output: str | None = None, quiet: bool = False, **keywords: Any
 ) -> None:
     """Look up each row's entity, and change nothing."""
-    given = o.keywords(locals(), "store", "file")
     with display.watching(quiet), samewise.Registry(store) as registry:
-        table = registry.match(file, **given)
+        table = registry.match(file, output=output, **keywords)
     if output is None:
         display.print_csv(table)
     if not quiet:
@@ -108,49 +92,50 @@ def match(
         )
 
 
-@app.command(epilog="Example: `samewise registry sync people.db all_customers.csv --dry-run`")
+@taking(
+    reworded("output", "Also write the table's rows with their entity ids."),
+    *(*_CHANGING, _ID, _SOURCE, _COLUMNS, "labels"),
+    flag("dry_run", "Output", "Say what would change, and change nothing."),
+    option(
+        "max_change",
+        "Matching",
+        "SHARE",
+        "Refuse to merge, split or remove more of the entities; 5% by default.",
+    ),
+)
 def sync(
     store: Store,
     file: Annotated[str, Argument(help="A table with all of the source's records.")],
-    output: o.LinkedOutput = None,
-    crosswalk: o.Changes = None,
-    summary: o.Summary = None,
-    labels: o.Labels = None,
-    id: o.RecordId = None,
-    source: o.Source = None,
-    column: o.StoredColumn = None,
-    max_change: o.MaxChange = "5%",
-    dry_run: o.DryRun = False,
-    quiet: o.Quiet = False,
+    *,
+    quiet: bool = False,
+    **keywords: Any,
 ) -> None:
     """Apply a full snapshot: its new rows, its changes, and the removal of the rows it lacks."""
-    given = o.keywords(locals(), "store", "file") | {"max_change": _share(max_change)}
-    _show(_change(store, "sync", quiet, file, **given), output, quiet)
+    if "max_change" in keywords:
+        keywords["max_change"] = _share(keywords["max_change"])
+    _show(_change(store, "sync", quiet, file, **keywords), keywords.get("output"), quiet)
 
 
-@app.command(epilog="Example: `samewise registry remove people.db 1042 1077`")
+@taking(*_CHANGING, _ID, _SOURCE)
 def remove(
     store: Store,
     ids: Annotated[list[str], Argument(help="Records' ids, or one table of the records.")],
-    crosswalk: o.Changes = None,
-    summary: o.Summary = None,
-    id: o.RecordId = None,
-    source: o.Source = None,
-    quiet: o.Quiet = False,
+    *,
+    quiet: bool = False,
+    **keywords: Any,
 ) -> None:
     """Erase records, so that none of their values is left in the store."""
-    given = o.keywords(locals(), "store", "ids")
     from samewise.tables import is_url
 
     if len(ids) == 1 and (is_url(ids[0]) or (Path(ids[0]).suffix and Path(ids[0]).is_file())):
-        given["table"] = ids[0]
+        keywords["table"] = ids[0]
     else:
-        given["ids"] = ids
-    _show(_change(store, "remove", quiet, **given), None, quiet)
+        keywords["ids"] = ids
+    _show(_change(store, "remove", quiet, **keywords), None, quiet)
 
 
-@app.command(epilog="Example: `samewise registry export people.db -o everyone.parquet`")
-def export(store: Store, output: o.Output = None) -> None:
+@taking(TABLE_OR_CSV)
+def export(store: Store, *, output: str | None = None) -> None:
     """Write every record, with its entity id."""
     with samewise.Registry(store) as registry:
         table = registry.export(output)
@@ -158,11 +143,12 @@ def export(store: Store, output: o.Output = None) -> None:
         display.print_csv(table)
 
 
-@app.command(epilog="Example: `samewise registry history people.db`")
+@taking(FIGURES)
 def history(
     store: Store,
     entity_id: Annotated[str | None, Argument(help="An entity's id, also a retired one.")] = None,
-    output: o.HistoryOutput = None,
+    *,
+    output: str | None = None,
 ) -> None:
     """Show the batches; or what befell one entity, and the id that it goes by today."""
     with samewise.Registry(store) as registry:
@@ -171,21 +157,7 @@ def history(
             display.line("Today", [registry.resolve(entity_id) or "its records are gone"])
 
 
-@app.command(epilog="Example: `samewise registry refit people.db --crosswalk changes.csv`")
-def refit(
-    store: Store,
-    crosswalk: o.Changes = None,
-    summary: o.Summary = None,
-    labels: o.Labels = None,
-    model: o.Model = None,
-    aliases: o.Aliases = None,
-    field: o.Field = None,
-    use: o.Use = None,
-    ignore: o.Ignore = None,
-    same: o.Same = None,
-    threshold: o.Threshold = None,
-    quiet: o.Quiet = False,
-) -> None:
+@taking(*_CHANGING, *_FITTING)
+def refit(store: Store, *, quiet: bool = False, **keywords: Any) -> None:
     """Fit the model to all of the records, and group them anew under their lasting ids."""
-    given = o.keywords(locals(), "store")
-    _show(_change(store, "refit", quiet, **given), None, quiet)
+    _show(_change(store, "refit", quiet, **keywords), None, quiet)

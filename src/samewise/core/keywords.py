@@ -4,7 +4,7 @@ A key's annotation holds its `Form` and its `About`. The checks, the defaults, t
 and the command's options all come from there. See `samewise.jobs.keywords`.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from inspect import Parameter, cleandoc, signature
@@ -17,7 +17,11 @@ from samewise.core.errors import SamewiseError
 Function = TypeVar("Function", bound=Callable[..., Any])
 Keywords = TypeVar("Keywords", bound=Mapping[str, object])
 
-TOPICS = ("Output", "Columns", "Matching", "Learning", "Reuse", "Review", "Accuracy", "Scale")
+# The headings of options in help, in their order.
+TOPICS = (
+    *("Output", "Columns", "Filters", "Matching", "Estimate"),
+    *("Learning", "Reuse", "Review", "Accuracy", "Scale"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Form:
     default: Any = None
     # Whether it names something that the job reads, and that no output may replace.
     is_input: bool = False
+    choices: tuple[str, ...] = ()
 
     def check(self, name: str, value: object) -> None:
         if value is not None and not self.accepts(value):
@@ -57,6 +62,14 @@ class Option(NamedTuple):
         name = self.keyword.removesuffix("s") if self.form.typed_as is dict else self.keyword
         return f"--{name.replace('_', '-')}"
 
+    def typed(self, value: object) -> list[str]:
+        """The words that give this value on the command line."""
+        if value is True:
+            return [self.flag]
+        if isinstance(value, dict):
+            value = [f"{key}={one}" for key, some in value.items() for one in _listed(some)]
+        return [word for one in _listed(value) for word in (self.flag, str(one))]
+
     def differs(self, value: object) -> bool:
         """Whether a value asks for anything but the default."""
         if isinstance(value, list | tuple | dict):
@@ -64,15 +77,23 @@ class Option(NamedTuple):
         return value != self.form.default if isinstance(value, str | int | None) else True
 
 
+def _listed(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
 class UnknownKeyword(SamewiseError, TypeError):
     """Also the error that Python raises for a keyword that a function lacks."""
 
 
+def by_topic(options: Iterable[Option]) -> dict[str, Option]:
+    """In the order of `TOPICS`. Of two with one keyword, the later counts."""
+    named = {option.keyword: option for option in options}
+    return dict(sorted(named.items(), key=lambda item: TOPICS.index(item[1].about.topic)))
+
+
 def options_in(declared: type) -> dict[str, Option]:
-    """By keyword, in the order of `TOPICS`."""
-    options = [Option(name, *hint.__metadata__) for name, hint in declared.__annotations__.items()]
-    options.sort(key=lambda option: TOPICS.index(option.about.topic))
-    return {option.keyword: option for option in options}
+    hints = declared.__annotations__
+    return by_topic(Option(name, *hint.__metadata__) for name, hint in hints.items())
 
 
 def options_of(function: Callable[..., Any]) -> dict[str, Option]:

@@ -54,7 +54,8 @@ def number(expected: str, within: Callable[[Any], bool], typed_as: type = float)
 def choice(literal: Any) -> Form:
     """The first is the default."""
     names = get_args(literal)
-    return Form(f"one of {', '.join(names)}", lambda v: _is_text(v) and v in names, str, names[0])
+    expected = f"one of {', '.join(names)}"
+    return Form(expected, lambda v: _is_text(v) and v in names, default=names[0], choices=names)
 
 
 TEXT = Form("a text", _is_text)
@@ -65,6 +66,7 @@ FILE = Form("a file's path", _is_path)
 TABLE = Form("a path or a table", lambda value: not isinstance(value, Real), is_input=True)
 NUMBER = number("a number", lambda _: True)
 COUNT = number("a whole number above 0", lambda count: count > 0, int)
+THREADS = number("a whole number from 1 to 1024", lambda count: 0 < count <= 1024, int)
 PROBABILITY = number("a probability, above 0 and at most 1", lambda chance: 0 < chance <= 1)
 _DICT = Form("a dict with texts as keys", lambda v: isinstance(v, Mapping) and _are_texts(v), dict)
 
@@ -97,9 +99,7 @@ MinPoints: TypeAlias = Annotated[int, replace(COUNT, default=3)]
 SampleSize: TypeAlias = Annotated[
     int | None, number("a count of at least 2 pairs", lambda count: count >= 2, int)
 ]
-Threads: TypeAlias = Annotated[
-    int | None, number("a whole number from 1 to 1024", lambda count: 0 < count <= 1024, int)
-]
+Threads: TypeAlias = Annotated[int | None, THREADS]
 Size: TypeAlias = Annotated[
     str | int | None, Form("a size such as 4GB or 800MB", lambda v: isinstance(v, str | Real))
 ]
@@ -112,7 +112,9 @@ _METHODS = (
     f"one of {', '.join(get_args(MethodName))}, "
     "or in Python a classifier that has predict_proba or decision_function"
 )
-Method: TypeAlias = Annotated[MethodName | Any, Form(_METHODS, _is_method, default="auto")]
+Method: TypeAlias = Annotated[
+    MethodName | Any, replace(choice(MethodName), expected=_METHODS, accepts=_is_method)
+]
 
 PanelMethodName = Literal["weighted", "em", "logistic"]
 # Without a default, as a saved model has a method of its own.

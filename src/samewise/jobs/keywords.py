@@ -6,12 +6,17 @@ An option is declared here and nowhere else. A recipe reads it from `job.given`.
 from functools import partial
 from typing import Annotated, TypedDict
 
-from samewise.core.keywords import TOPICS, About, options_in
+from samewise.core.keywords import About, options_in
 from samewise.jobs import forms as f
 
-output, columns, matching, learning, reuse, review, accuracy, scale = (
-    partial(About, topic) for topic in TOPICS
-)
+output = partial(About, "Output")
+columns = partial(About, "Columns")
+matching = partial(About, "Matching")
+learning = partial(About, "Learning")
+reuse = partial(About, "Reuse")
+review = partial(About, "Review")
+accuracy = partial(About, "Accuracy")
+scale = partial(About, "Scale")
 
 
 class _Rows(TypedDict, total=False):
@@ -40,7 +45,7 @@ class JobKeywords(_Rows, total=False):
 
     output: Annotated[
         f.File,
-        output("FILE", "Where the table goes: a file, in its suffix's format, or a `URL#table`."),
+        output("FILE", "Where the table goes: a file, in its suffix's format, or `URL#table`."),
     ]
     summary: Annotated[f.File, output("FILE", "Write the run's figures as JSON.")]
     report: Annotated[f.File, output("FILE", "Write one HTML page that explains the run.")]
