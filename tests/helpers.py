@@ -1,8 +1,10 @@
 from itertools import combinations
 
 import polars as pl
+from typer.main import get_command
 
 import samewise as sw
+from samewise.cli.commands import app
 from samewise.jobs.demo import messy_people
 
 
@@ -55,3 +57,9 @@ def groups(table, **options):
     """The entities, as letters in order of appearance."""
     ids = sw.dedupe(table, **options).table["entity_id"].to_list()
     return "".join(chr(ord("A") + list(dict.fromkeys(ids)).index(one)) for one in ids)
+
+
+def commands():
+    """Every command, by what is typed after `samewise`."""
+    found = dict(get_command(app).commands)
+    return found | {f"registry {name}": one for name, one in found.pop("registry").commands.items()}

@@ -161,6 +161,8 @@ class Blocking:
 
 @dataclass(frozen=True)
 class Model:
+    """What a job decided and learned. `model=` takes it, and `save_model=` writes it as JSON."""
+
     job: Literal["dedupe", "link", "panel"]
     fields: tuple[Field, ...]
     fit: Fit

@@ -46,6 +46,8 @@ class Level:
 
 @dataclass(frozen=True)
 class Comparison:
+    """One way in which two values of a kind are compared, and its `Level`s of agreement."""
+
     name: str
     # From the best agreement to the worst.
     levels: tuple[Level, ...]
@@ -104,6 +106,8 @@ class Weighed:
 
 @dataclass(frozen=True)
 class Kind:
+    """How one sort of value is recognised, cleaned, compared and blocked. See `register_kind`."""
+
     name: str
     # How sure it is, from 0 to 1, that a column plays each of its roles.
     recognise: Callable[[Glimpse], Mapping[str, float]]

@@ -34,11 +34,16 @@ class ConvergenceWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Result:
+    """What `dedupe`, `link` and `link_panel` return.
+
+    `table` is the output and `summary` the run's figures. `model` can be given to another run.
+    With `previous=`, `crosswalk` says what became of each earlier id.
+    """
+
     _table: Table = field(repr=False)
     model: Model = field(repr=False)
     summary: dict[str, Any]
     _trace: Trace = field(repr=False)
-    # With `previous`, what became of each earlier id.
     crosswalk: pl.DataFrame | None = field(default=None, repr=False, kw_only=True)
 
     @cached_property
@@ -98,6 +103,7 @@ class Result:
         return pieces(self._table)
 
     def to_pandas(self) -> "pd.DataFrame":
+        """`table` as a pandas frame."""
         with needing("pandas"):
             return self.table.to_pandas()
 
