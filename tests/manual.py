@@ -47,12 +47,15 @@ INCOME = 2000 * SCHOOLING + pl.col("entity").hash(2) % 9000
 
 
 def survey():
-    return listed(0, schooling=SCHOOLING, region=pl.format("area {}", pl.col("entity") % 3))
+    region = pl.format("area {}", pl.col("entity") % 3)
+    return listed(
+        0, person="id", schooling=SCHOOLING, age=20 + pl.col("entity") % 50, region=region
+    )
 
 
 def tax():
     employed = pl.when(pl.col("entity") % 4 > 0).then(pl.lit("yes")).otherwise(pl.lit("no"))
-    return listed(1, income=INCOME, employed=employed)
+    return listed(1, person="id", income=INCOME, employed=employed)
 
 
 def customers(turn):
@@ -66,6 +69,12 @@ def interviews(turn):
     more |= {"occupation": pl.lit("baker"), "education": pl.lit("primary")}
     names = {"first_name": "first", "last_name": "last", "birth_date": "born"}
     return listed(turn, **more).rename(names)
+
+
+def neighbours(turn, **more):
+    """Of one age and district, so that a release has groups of five."""
+    born = pl.col("birth_date").str.replace(r"\d{4}", "1980")
+    return listed(turn, birth_date=born, zip=pl.col("zip").str.replace(r"^\d{3}", "100"), **more)
 
 
 def boards():
@@ -86,9 +95,10 @@ FILES = {
     ),
     "truth.csv": lambda: everyone().select("id", "entity"),
     "2026.csv": lambda: people()[500:],
-    "members.csv a.json january.csv": lambda: listed(0),
+    "members.csv a.json": lambda: listed(0),
+    "january.csv": lambda: people()[:400],
     "donors.xlsx b.xlsx leads.csv": lambda: listed(1),
-    "all_customers.csv": lambda: listed(0)[1:],
+    "all_customers.csv": lambda: people()[1:420],
     "survey.csv": survey,
     "tax.csv register.csv register.parquet": tax,
     "crm.csv": lambda: customers(0),
@@ -97,8 +107,10 @@ FILES = {
     "b.csv d.csv": lambda: interviews(1),
     "matches.csv": matches,
     "pairs.csv": lambda: matches().with_columns(probability=0.95),
-    "patients.csv": lambda: listed(0, diagnosis=pl.format("J{}", pl.col("entity") % 9)),
-    "claims.csv": lambda: listed(1, income=INCOME),
+    "patients.csv": lambda: neighbours(0, diagnosis=pl.format("J{}", pl.col("entity") % 9)),
+    "claims.csv": lambda: neighbours(1, income=INCOME),
+    "a_payload.csv": lambda: neighbours(0).select("id", "birth_date"),
+    "b_payload.csv": lambda: neighbours(1, income=INCOME).select("id", "zip", "income"),
     "a_clks.json": lambda: filters(0),
     "b_clks.json": lambda: filters(1),
     "boards.csv board_members.csv duckdb:///boards.duckdb#seats": boards,

@@ -82,9 +82,6 @@ def test_a_page_can_be_followed_from_top_to_bottom(page, desk, request):
 
 
 def test_each_command_has_an_example_that_works(desk):
-    # What the examples of `release` and `regress` read is another command's output.
-    manual.make("a_payload.csv", manual.survey())
-    manual.make("b_payload.csv", manual.tax().select("id", "income"))
     for name, command in commands().items():
         (example,) = re.findall(r"Example: `samewise (.*)`", command.epilog)
         assert example.startswith(name)
