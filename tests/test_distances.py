@@ -72,6 +72,10 @@ def assert_agree(ours: Measure, reference: Measure, left: list[str], right: list
     expected = list(map(reference, left, right))
     np.testing.assert_allclose(ours(left, right), expected, atol=1e-6)
     np.testing.assert_allclose(ours(pl.Series(right), pl.Series(left)), expected, atol=1e-6)
+    # NumPy's own strings drop the zeros at their end.
+    arrays = np.array(left)[::2], np.array(right)[::2]
+    expected = list(map(reference, *(array.tolist() for array in arrays)))
+    np.testing.assert_allclose(ours(*arrays), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("name", ORACLES)

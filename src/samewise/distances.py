@@ -145,19 +145,26 @@ def _by_characters(
         longest = max((side.ends - side.starts).max(initial=0) for side in (left, right))
         _compare(left, right, measure.value, numbers, scratch_for(longest), scores[rows])
 
-    size = _LIST_BATCH if any(isinstance(side, list) for side in (a, b)) else BATCH
+    size = BATCH if any(isinstance(side, pl.Series) for side in sides.values()) else _LIST_BATCH
     in_parallel(compare, batches(len(scores), size))
     return _answer(scores, count, single)
 
 
-def _sliceable(name: str, values: Text) -> list[Any] | pl.Series:
-    """Python's own strings stay as they are, since a series of them takes long to make."""
+def _sliceable(name: str, values: Text) -> Any:
+    """Python's and NumPy's strings stay as they are, since a series of them takes long to make."""
     if isinstance(values, str):
         return [values]
-    return values if isinstance(values, list) else _text(name, values)
+    is_array = type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "OU"
+    return values if is_array or isinstance(values, list) else _text(name, values)
 
 
-def _spans(name: str, values: list[Any] | pl.Series) -> _Spans:
+def _spans(name: str, values: Any) -> _Spans:
+    if isinstance(values, np.ndarray) and values.dtype.kind == "U":
+        values = values.astype(values.dtype.newbyteorder("="))
+        starts = np.arange(len(values)) * (values.itemsize // 4)
+        return _Spans(values.view(np.uint32), starts, starts + np.strings.str_len(values))
+    if isinstance(values, np.ndarray):
+        values = values.tolist()
     if isinstance(values, list):
         # The quick way, unless an item is missing, is not text or holds the separator.
         with suppress(TypeError, UnicodeEncodeError):

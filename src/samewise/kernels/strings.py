@@ -8,9 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from samewise.core.arrays import Array, Offsets
+from samewise.kernels.compiling import kernel
 
 # Python gets through so many strings while Polars is still planning its calls.
 _FEW = 500
+# So many strings at a time are first taken for ASCII, which needs no decoding.
+_RUN = 8
+# The bits of a character's first byte that belong to its code point, by the byte's high half.
+_PAYLOADS = np.array([0x7F] * 12 + [0x1F, 0x1F, 0x0F, 0x07], np.uint8)
 
 
 class Strings(NamedTuple):
@@ -42,7 +47,33 @@ def pack(values: pl.Series, *, narrow: bool = False) -> Strings:
     `narrow` keeps ASCII at one byte a character, at the price of a kernel compiled for each width.
     """
     data, offsets = utf8(values)
-    if data.max(initial=0) < 128:
-        return Strings(data if narrow else data.astype(np.uint32), offsets)
-    chars = np.frombuffer(bytearray(str(data.data, "utf-8"), "utf-32-le"), np.uint32)
-    return Strings(chars, _offsets(values.str.len_chars()))
+    if narrow and data.max(initial=0) < 128:
+        return Strings(data, offsets)
+    chars = np.empty(len(data), np.uint32)
+    return Strings(chars[: _decode(data, offsets, chars)], offsets)
+
+
+@kernel
+def _decode(data: Array, offsets: Offsets, out: Array) -> int:
+    """UTF-8 as code points, with `offsets` changed to count those. Python's would hold the GIL."""
+    read = written = 0
+    for first in range(1, len(offsets), _RUN):
+        ends = offsets[first : first + _RUN]
+        run, widened, seen = data[read : ends[-1]], out[written:], 0
+        for at in range(len(run)):
+            widened[at] = run[at]
+            seen |= run[at]
+        if seen < 0x80:
+            for row in range(len(ends)):
+                ends[row] -= read - written
+            read, written = read + len(run), written + len(run)
+            continue
+        for row in range(len(ends)):
+            for byte in data[read : ends[row]]:
+                if byte >> 6 == 0b10:
+                    out[written - 1] = out[written - 1] << 6 | byte & 0x3F
+                else:
+                    out[written] = byte & _PAYLOADS[byte >> 4]
+                    written += 1
+            read, ends[row] = ends[row], written
+    return written
