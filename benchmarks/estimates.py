@@ -19,8 +19,8 @@ import samewise as sw
 from samewise.analysis import samples
 from samewise.core.pairs import Pairs
 from samewise.jobs.estimates import estimates
-from samewise.jobs.evaluation.population import population
 from samewise.jobs.evaluation.truth import Truth, read_truth, truth_columns
+from samewise.jobs.review.pairs import sampling_frame
 
 REVIEWED = 200
 RATES = ("precision", "recall")
@@ -37,10 +37,10 @@ def coverage(result: sw.Result, truth: Path, times: int) -> list[float]:
     """The recall among the pairs that samples are drawn from; then, for precision and that recall,
     how often a sample's interval covers it, and its mean width. The truth gives the answers.
     """
-    trace, decided = result._trace, result._trace.decided
+    trace = result._trace
     known = read_truth(truth_columns(truth), trace.naming)
     assert isinstance(known, Truth)
-    pairs = population(trace, decided.pairs, decided.strengths, decided.linked)
+    pairs = sampling_frame(trace)
     labels = known.matches(Pairs(pairs["left"].to_numpy(), pairs["right"].to_numpy()))
     pairs = pairs.with_columns(label=labels)
     linked, weights = pairs["linked"].to_numpy(), pairs["weight"].to_numpy()
@@ -49,7 +49,7 @@ def coverage(result: sw.Result, truth: Path, times: int) -> list[float]:
     found = [samples.estimate(samples.draw(pairs, REVIEWED, seed)) for seed in range(times)]
     figures = [true[1]]
     for name, rate in zip(RATES, true, strict=True):
-        _, lows, highs = np.array([getattr(one, name) for one in found]).T
+        _, lows, highs = np.array([one.intervals[name] for one in found]).T
         figures += [np.mean((lows <= rate + 1e-9) & (rate <= highs + 1e-9)), np.mean(highs - lows)]
     return figures
 

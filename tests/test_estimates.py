@@ -167,7 +167,7 @@ def test_intervals_cover_the_truth_and_estimates_are_unbiased():
     recall = pairs.filter("label")["linked"].mean()
     found = [estimate(draw(pairs, 200, seed)) for seed in range(200)]
     for name, true in (("precision", precision), ("recall", recall)):
-        values, lows, highs = np.array([getattr(one, name) for one in found]).T
+        values, lows, highs = np.array([one.intervals[name] for one in found]).T
         assert ((lows <= true) & (true <= highs)).mean() >= 0.9
         assert values.mean() == pytest.approx(true, abs=0.006)
         assert (highs - lows).mean() < 0.12
@@ -185,10 +185,19 @@ def test_a_sample_leaves_the_threshold_of_a_calibrated_model():
     assert chosen.count(0.5) >= 28
 
 
-def test_deduplicating_things_rather_than_people_gets_a_caution():
-    table = messy_people(300)[0]
-    firms = table.select("address", "city", company=pl.col("last_name") + " Trading Ltd")
-    assert any("branches" in doubt for doubt in sw.dedupe(firms).summary["poor_fit"])
+def test_firms_get_a_caution_only_if_they_come_in_families():
+    table, persons = messy_people(600)
+    name = pl.concat_str("first_name", "last_name", pl.lit("Trading Ltd"), separator=" ")
+    firms = table.filter(persons.is_first_distinct()).with_columns(company=name)
+
+    def with_copies(firms):
+        firms = firms.select("company", "address", "city", "zip").drop_nulls()
+        copies = firms.head(100).with_columns(pl.col("company").str.strip_suffix(" Ltd"))
+        return sw.dedupe(pl.concat([firms, copies])).summary
+
+    assert any("branches" in sign for sign in with_copies(firms)["poor_fit"])
+    unrelated = firms.filter(pl.col("last_name").is_unique(), pl.col("zip").is_first_distinct())
+    assert with_copies(unrelated)["poor_fit"] == []
 
 
 def test_one_stratum_gives_the_clopper_pearson_interval():
@@ -197,8 +206,10 @@ def test_one_stratum_gives_the_clopper_pearson_interval():
         probability=0.99, linked=True, stratum=1, weight=1e5
     )
     found = estimate(sample)
-    assert found.precision == pytest.approx((0.9, *binomtest(45, 50).proportion_ci()), abs=0.01)
-    assert found.false_links.value == pytest.approx(6e5)
+    assert found.intervals["precision"] == pytest.approx(
+        (0.9, *binomtest(45, 50).proportion_ci()), abs=0.01
+    )
+    assert found.intervals["false_links"].value == pytest.approx(6e5)
 
 
 @pytest.mark.parametrize("size", [2, 3, 17, 40, 200, 20_000])

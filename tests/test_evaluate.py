@@ -124,6 +124,7 @@ def test_a_link_in_every_form(linked, tmp_path):
     assert rates(expected) == counted(links_of(result), set(truth.rows()))
     for source, known in (
         (result, entities.drop("side")),
+        (result.pairs, truth),
         (tmp_path / "links.csv", truth),
         (tmp_path / "links.csv", truth.select(b="right_id", a="left_id")),
         (tmp_path / "links.csv", entities),

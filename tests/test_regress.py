@@ -88,6 +88,17 @@ def test_the_table_alone_gives_the_results_estimate(result, slope):
     assert sw.regress(result.table, "y ~ x").params["left_x"] == pytest.approx(slope, abs=0.02)
 
 
+def test_a_table_with_its_unlinked_rows_serves_as_the_files(tmp_path):
+    result = linked(DESIGNS["overlap"], 0, keep="all")
+    # As R saves it.
+    result.table.write_csv(tmp_path / "links.csv", null_value="NA")
+    expected = sw.regress(result, "y ~ x", method="naive", reweight="left")
+    fit = sw.regress(tmp_path / "links.csv", "y ~ x", method="naive", reweight="left")
+    np.testing.assert_allclose(fit.params, expected.params)
+    with pytest.raises(sw.SamewiseError, match="--keep all"):
+        sw.regress(result.table.drop_nulls("probability"), "y ~ x", reweight="left")
+
+
 @pytest.mark.parametrize(
     ("header", "written"),
     [

@@ -128,7 +128,8 @@ def test_split_merge_and_download(tab, served, command):
     expect(page.locator("#totals")).to_contain_text(f"{len(set(entities.values()))} entities")
     words = page.locator("#command").inner_text().split()[1:-2]
     again = command(*(served[0] / w if w.endswith(".csv") else w for w in words), "-q")
-    assert pl.read_csv(again.stdout.encode()).equals(result)
+    shielded = pl.read_csv(again.stdout.encode()).with_columns(formula="'" + pl.col("formula"))
+    assert shielded.equals(result)
 
 
 def test_the_threshold_moves_the_estimates(tab):

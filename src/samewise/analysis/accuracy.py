@@ -50,16 +50,21 @@ def by_row(
     return np.array([np.bincount(ends, np.tile(count * weights, 2), rows) for count in counts])
 
 
-def overlaps(found: pl.Series | Array, true: pl.Series | Array) -> Rows:
-    """For each row, the rows that share with it both entities, the found one and the true one."""
+def overlaps(found: Array, true: Array) -> Rows:
+    """For each row, three sizes: of what its found and true entity share, and of each of them."""
     both = pl.DataFrame({"found": found, "true": true})
-    sizes = (pl.len().over(by).alias("+".join(by)) for by in (both.columns, ["found"], ["true"]))
-    return both.select(sizes).to_numpy().astype(np.int64).T
+    shared = both.select(pl.len().over("found", "true")).to_series().to_numpy()
+    return np.array([shared, np.bincount(found)[found], np.bincount(true)[true]], np.int64)
 
 
-def of_entities(found: pl.Series, true: pl.Series) -> Accuracy:
-    """Compare two groupings of the same rows."""
-    return Accuracy(*((overlaps(found, true) - 1).sum(axis=1) // 2).tolist())
+def of_entities(found: pl.Series | Array, true: pl.Series | Array) -> Accuracy:
+    """Count the pairs of two groupings of the same rows."""
+    both, size = pl.DataFrame({"found": found, "true": true}), pl.col("len").cast(pl.Int64)
+
+    def pairs(*by: str) -> int:
+        return int(both.group_by(by).len().select((size * (size - 1)).sum()).item()) // 2
+
+    return Accuracy(pairs("found", "true"), pairs("found"), pairs("true"))
 
 
 def b_cubed(sizes: Rows) -> Accuracy:

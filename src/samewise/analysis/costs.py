@@ -29,17 +29,17 @@ class Costs:
 
     @property
     def even(self) -> float:
-        """Linking a pair costs (1 - p) * false on average, and leaving it p * missed."""
+        """The break-even probability p, where (1 - p) * false equals p * missed."""
         return self.false / (self.false + self.missed)
 
     def clearly_best(self, sample: pl.DataFrame, outcomes: Mapping[float, Outcome]) -> float:
-        """`even`, which is among the outcomes, unless the answers clearly favour another.
+        """The break-even threshold, unless the answers clearly favour another of the `outcomes`.
 
         The least loss on a sample is partly luck, so each saving is reduced by its uncertainty.
         """
         weights = weights_of(sample) * sample["label"].is_not_null().to_numpy()
         gains = np.where(sample["label"].to_numpy() == 1, self.missed, -self.false)
-        # As if each pair broke even. One that stands only for itself is known.
+        # The variance of a pair at break-even; 0 where its whole stratum was reviewed.
         variances = self.false * self.missed * (weights * (weights - 1)).clip(0)
         usual = outcomes[self.even]
 

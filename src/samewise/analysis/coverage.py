@@ -1,6 +1,6 @@
 """Who gets linked: rates and errors by group, and how linked and unlinked rows differ."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,9 +32,12 @@ def _text(column: pl.Series) -> pl.Series:
 
 def _numbers(text: pl.Series) -> pl.Series | None:
     """The values as numbers, or dates as years, if nearly all are. A leading zero marks a code."""
-    numbers = text.str.replace(r"^(\d{4})-\d\d-\d\d.*", "$1").cast(pl.Float64, strict=False)
+    numbers = text.cast(pl.Float64, strict=False)
+    if numbers.count() < text.count():
+        dated = text.str.contains(r"^\d{4}-\d\d-\d\d").fill_null(False)
+        numbers = text.str.head(4).cast(pl.Float64, strict=False).zip_with(dated, numbers)
     numbers = numbers.set(~numbers.is_finite().fill_null(False), None)
-    coded = text.str.contains(r"^0\d+$").any()
+    coded = text.filter(text.str.starts_with("0")).str.contains(r"^0\d+$").any()
     return numbers if numbers.count() > 0.95 * text.count() and not coded else None
 
 
@@ -81,9 +84,10 @@ def accuracies(groups: Groups, counts: Floats) -> list[Accuracy]:
 
 
 def _measures(column: pl.Series) -> Iterator[tuple[str, str | None, pl.Series]]:
+    """What can be compared on a column: its name, the category if any, and each row's value."""
     text = _text(column)
     yield "missing", None, text.is_null()
-    if text.n_unique() <= _CATEGORIES:
+    if text.head(1000).n_unique() <= _CATEGORIES and text.n_unique() <= _CATEGORIES:
         counts = text.drop_nulls().value_counts().sort("value")
         for value in counts.filter(pl.col("count") >= _LEAST_ROWS)["value"]:
             yield "share", value, text == value
@@ -91,7 +95,7 @@ def _measures(column: pl.Series) -> Iterator[tuple[str, str | None, pl.Series]]:
         yield "mean", None, numbers
 
 
-def _difference(values: pl.Series, linked: Bools) -> dict[str, float] | None:
+def _difference(values: pl.Series, linked: pl.Series) -> dict[str, float] | None:
     """Both means, and their difference in standard deviations, unless it is slight or chance."""
     one, other = (
         values.filter(side).drop_nulls().cast(pl.Float64).to_numpy() for side in (linked, ~linked)
@@ -109,11 +113,12 @@ def _difference(values: pl.Series, linked: Bools) -> dict[str, float] | None:
     }
 
 
-def differences(columns: list[pl.Series], linked: Bools) -> list[dict[str, Any]]:
-    """How linked and unlinked rows differ: in gaps, in a category's shares, or in a mean."""
+def differences(columns: Iterable[pl.Series], linked: Bools) -> list[dict[str, Any]]:
+    """How linked and unlinked rows differ: in missing values, a category's shares, or a mean."""
+    marks = pl.Series(linked)
     return [
         {"column": column.name, "measure": measure, "value": value, **found}
         for column in columns
         for measure, value, values in _measures(column)
-        if (found := _difference(values, linked))
+        if (found := _difference(values, marks))
     ]

@@ -50,10 +50,18 @@ def curve(
 
 
 def rates(accuracy: Accuracy, places: int = 5) -> dict[str, float]:
-    """As tables and summaries give them. Where there are errors and nothing is right, all are 0."""
+    """Rounded precision, recall and F1. All are 0 if there are errors and no link is right."""
     scale = bool(accuracy.right) or not any(accuracy)
     names = ("precision", "recall", "f1")
     return {name: round(float(getattr(accuracy, name)) * scale, places) for name in names}
+
+
+def defined_rates(accuracy: Accuracy) -> dict[str, float | None]:
+    """Rounded precision and recall; None where there is no link, or no match is expected."""
+    return {
+        "precision": round(accuracy.precision, 4) if accuracy.found else None,
+        "recall": round(accuracy.recall, 4) if accuracy.true >= 0.5 else None,
+    }
 
 
 def errors(accuracy: Accuracy) -> dict[str, int]:
@@ -68,22 +76,17 @@ def headline(accuracy: Accuracy) -> dict[str, float]:
     return {**rates(accuracy), **counts, **errors(accuracy)}
 
 
-def _rows(points: Mapping[float, Accuracy], option: str) -> list[dict[str, float]]:
+def tabulate(points: Mapping[float, Accuracy], option: str = "threshold") -> list[dict[str, float]]:
     return [{option: cut, **rates(one), **errors(one)} for cut, one in sorted(points.items())]
-
-
-def tabulate(found: Curve, thresholds: Iterable[float]) -> list[dict[str, Any]]:
-    """A row for each threshold."""
-    return _rows(found.over(thresholds), "threshold")
 
 
 def figures(
     points: Mapping[float, Accuracy], usual: float, additive: bool = False
 ) -> dict[str, Any]:
-    """A `curve` with a row for each cut-off, and the `best` by F1: of equals, the most `usual`."""
+    """The summary's `curve`, and its `best` cut-off by F1. A tie goes to the nearest to `usual`."""
     option = "min_score" if additive else "threshold"
     best = max(points, key=lambda cut: (round(points[cut].f1, 4), -abs(cut - usual)))
-    return {"curve": _rows(points, option), "best": {option: best}}
+    return {"curve": tabulate(points, option), "best": {option: best}}
 
 
 def calibration(

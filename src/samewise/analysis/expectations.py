@@ -13,13 +13,13 @@ from samewise.core.pairs import Pairs
 from samewise.resolving.assignment import assign
 from samewise.resolving.competition import single_sides
 
-# No one lowers a threshold below this.
+# The curve is not followed below this threshold.
 _LOWEST = 0.01
 
 
 @dataclass(frozen=True)
 class Expected:
-    """Pairs that stand for all the links and all the matches."""
+    """A weighted sample of the linked pairs and of the other pairs that may be matches."""
 
     left: Rows
     right: Rows
@@ -50,16 +50,16 @@ class Expected:
 
 @dataclass(frozen=True)
 class Forecast:
-    """What is expected of a whole result, and the signs of how far to trust that."""
+    """The errors expected of a whole result, with diagnostics of the estimate."""
 
     # Its pairs are of rows.
     expected: Expected
     # The matches that blocking missed; None where that is not looked into.
     unseen: float | None = None
     # The share of the linked pairs that are unlikely by themselves.
-    borrowed: float = 0.0
+    indirect: float = 0.0
     # The share of the links that the search for missed matches found again.
-    reach: float = 1.0
+    recaptured: float = 1.0
 
 
 def together(parts: Sequence[Expected]) -> Expected:
@@ -73,7 +73,7 @@ def unlinked(pairs: Pairs, weights: Floats, chances: Floats, strengths: Floats) 
 
 
 def in_proportion(sizes: Array, most: int) -> tuple[Rows, Floats]:
-    """At most `most` items, each drawn as often as its size says, and how many each stands for."""
+    """A systematic sample of at most `most` items in proportion to size, and their weights."""
     if len(sizes) <= most:
         return np.arange(len(sizes)), np.ones(len(sizes))
     ends = np.cumsum(sizes)
@@ -83,7 +83,7 @@ def in_proportion(sizes: Array, most: int) -> tuple[Rows, Floats]:
 
 
 def of_pairing(pairs: Pairs, chances: Floats, linked: Bools, cardinality: Cardinality) -> Expected:
-    """The scored pairs of a link. At no threshold does a pair take a record from a better one."""
+    """The scored pairs of a link. A lower threshold adds only pairs whose records are free."""
     taken = np.zeros(pairs.right.max(initial=0) + 1, bool)
     for side in single_sides(cardinality):
         taken[pairs[side][linked]] = True

@@ -42,7 +42,7 @@ class Grouped:
         return self.pairs.packed()
 
     def opinion(self, pairs: Pairs) -> tuple[Floats, Floats]:
-        """Probabilities and votes. A scored pair keeps what rivals and labels left it."""
+        """Probabilities and votes. A scored pair keeps its probability after rivals and labels."""
         chances, against = self.judge(pairs)
         places = places_in(self._packed, pairs.packed())
         chances[places >= 0] = self.chances[places[places >= 0]]
@@ -57,7 +57,7 @@ def among(entities: Rows, some: Rows) -> Bools:
 
 
 def _members(entities: Rows, owners: Rows) -> tuple[Rows, Rows, Rows]:
-    """The places in `owners` of some ascending entities, where each's start, and how many."""
+    """The places in `owners` of some ascending entities; and each entity's start and count."""
     places = np.flatnonzero(among(owners, entities))
     places = np.sort(owners[places] << 32 | places) & 0xFFFFFFFF
     starts = np.searchsorted(owners[places], entities)
@@ -94,11 +94,20 @@ def strongest_chains(nodes: int, links: Pairs, chances: Floats, pairs: Pairs) ->
 
 
 def _chains(grouped: Grouped, pairs: Pairs) -> Floats:
-    """Only the links of the pairs' own entities are sorted."""
+    """`strongest_chains`, on just the links of the pairs' own entities."""
     homes = grouped.homes
     wanted = among(homes, homes[pairs.left])
     some = np.flatnonzero(wanted[grouped.pairs.left] & grouped.linked)
     return strongest_chains(len(homes), grouped.pairs.take(some), grouped.chances[some], pairs)
+
+
+def scored_pairs(records: Rows, rows: Pairs) -> Pairs:
+    """The pairs of records that stand for pairs of rows.
+
+    Identical rows are two neighbouring records: the first copy, and all the later ones.
+    """
+    one, other = rows.among(records)
+    return ordered(one - (one == other), other)
 
 
 def inside(grouped: Grouped, most: int) -> tuple[Expected, float]:
@@ -108,19 +117,17 @@ def inside(grouped: Grouped, most: int) -> tuple[Expected, float]:
     conflicts keeps its own probability.
     """
     rows, weight = pairs_inside(grouped.entities, grouped.records, most)
-    one, other = grouped.records[rows.left], grouped.records[rows.right]
-    # Later copies of a row share its second copy's record, which follows the first's.
-    pairs = ordered(one - (one == other), other)
+    pairs = scored_pairs(grouped.records, rows)
     own, votes = grouped.opinion(pairs)
     chains = np.maximum(_chains(grouped, pairs), own)
     chances = np.where(votes >= 1, own, chains)
     every, strengths = np.ones(pairs.size, bool), np.maximum(chains, grouped.threshold)
-    borrowed = np.count_nonzero(own < min(grouped.threshold, 0.5)) / max(pairs.size, 1)
-    return Expected(*rows, every * weight, chances, every, strengths), borrowed
+    indirect = np.count_nonzero(own < min(grouped.threshold, 0.5)) / max(pairs.size, 1)
+    return Expected(*rows, every * weight, chances, every, strengths), indirect
 
 
 def bridges(grouped: Grouped, pairs: Pairs, chances: Floats, but: Pairs) -> Rows:
-    """The place of the likeliest pair between each two entities that none of `but` is between."""
+    """The place of the likeliest pair between each two entities, unless one of `but` joins them."""
 
     def spans(some: Pairs) -> Pairs:
         return ordered(grouped.homes[some.left], grouped.homes[some.right])
@@ -137,8 +144,8 @@ def bridges(grouped: Grouped, pairs: Pairs, chances: Floats, but: Pairs) -> Rows
 def between(grouped: Grouped, pairs: Pairs, chances: Floats, counts: Floats, most: int) -> Expected:
     """The matches missed between two entities, for at most `most` of the `pairs` that bridge two.
 
-    The two are one as often as their records' mean vote says, by which the resolver parted them.
-    Each bridge stands for its count of such cases.
+    The probability that they are one is the mean vote by which the resolver kept them apart.
+    `counts` are the pairs' sampling weights.
     """
     one, other = grouped.homes[pairs.left], grouped.homes[pairs.right]
     weights = counts * grouped.sizes[one] * grouped.sizes[other]

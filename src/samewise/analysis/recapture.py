@@ -16,8 +16,8 @@ from samewise.core.pairs import Pairs, Shape, once_each, ordered, places_in
 _PROBES, _MOST_PAIRS = 1000, 20_000
 # A value that more records than this share is never followed.
 _CROWD = 100
-# However few links the search finds again, none of its finds stands for more than ten.
-_LEAST_REACH = 0.1
+# A floor on the recapture rate, so that no pair found stands for more than ten.
+_LEAST_RATE = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Recapture:
     pairs: Pairs
     # The share of the records that were probed, and of their links that were found again.
     probed: float
-    reach: float
+    rate: float
 
 
 def _holders(codes: Indices, probed: Bools) -> pl.DataFrame:
@@ -56,7 +56,7 @@ def _sharing(keys: Sequence[Indices], probed: Bools, shape: Shape) -> Pairs:
 
 
 def recapture(keys: Sequence[Indices], shape: Shape, scored: Pairs, linked: Bools) -> Recapture:
-    """Pairs that were not scored. `keys` have a column of codes for each record.
+    """Find pairs that share a rare code and were not scored. `keys` are by variant and record.
 
     Records stand in the order of a hash, so that every n-th is a fair sample.
     """
@@ -65,6 +65,6 @@ def recapture(keys: Sequence[Indices], shape: Shape, scored: Pairs, linked: Bool
     found = _sharing(keys, probed, shape)
     touched = np.flatnonzero(probed[scored.left] | probed[scored.right])
     again = places_in(found.packed(), scored.take(touched[linked[touched]]).packed()) >= 0
-    reach = max((again.sum() + 1) / (len(again) + 1), _LEAST_REACH)
+    rate = max((again.sum() + 1) / (len(again) + 1), _LEAST_RATE)
     new = places_in(scored.take(touched).packed(), found.packed()) < 0
-    return Recapture(found.take(new), float(probed.mean()), reach)
+    return Recapture(found.take(new), float(probed.mean()), rate)

@@ -15,6 +15,7 @@ _BANDS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.9999)
 # However sure the model is of a band, it is sampled as if it erred this often.
 _LEAST_DOUBT = 0.01
 _DRAWS = 4000
+_FIGURES = ("precision", "recall", "f1", "false_links", "missed_links")
 
 
 class Interval(NamedTuple):
@@ -29,19 +30,11 @@ class Interval(NamedTuple):
 class Estimates:
     """What a sample says of the pairs that it was drawn from."""
 
-    precision: Interval
-    recall: Interval
-    f1: Interval
-    false_links: Interval
-    missed_links: Interval
+    # For precision, recall, f1, false_links and missed_links.
+    intervals: dict[str, Interval]
     accuracy: Accuracy
     curve: Curve
     answered: int
-
-    @property
-    def false_link_rate(self) -> Interval:
-        value, low, high = self.precision
-        return Interval(1 - value, 1 - high, 1 - low)
 
 
 def _allocate(sizes: Rows, shares: Floats, total: int) -> Rows:
@@ -101,23 +94,23 @@ class _Strata:
     linked: Bools
 
     def matches(self, lean: int, random: np.random.Generator) -> Array:
-        """Draws of each stratum's matches, leaning to a good result (1) or to a bad one (-1).
+        """Simulate each stratum's number of matches, for the upper (1) or lower (-1) bound.
 
-        The stratum where an answer weighs most, among links and among the others, gets one more
-        answer that leans so. For one stratum that is the Clopper-Pearson interval; and a band in
-        which no error turned up is never taken to have none.
+        One answer in that direction is added to the stratum where an answer weighs most, both
+        among the links and among the other pairs. For one stratum this is the Clopper-Pearson
+        interval, so a band in which no error turned up is never taken to have none.
         """
-        heft = self.rest / (self.yes + self.no + 1)
+        weights = self.rest / (self.yes + self.no + 1)
         extra = self.yes + self.no == 0
         for side in (self.linked, ~self.linked):
-            extra[np.argmax(heft * side)] |= (heft * side).any()
+            extra[np.argmax(weights * side)] |= (weights * side).any()
         for_yes = self.linked == (lean > 0)
         yes, no = self.yes + (extra & for_yes), self.no + (extra & ~for_yes)
         shares = random.beta(yes + 1e-9, no + 1e-9, (_DRAWS, len(yes)))
         return self.yes + random.binomial(self.rest.round().astype(np.int64), shares)
 
     def figures(self, matches: Array) -> Floats:
-        """Precision, recall, F1, false links and missed links, for each row of `matches`."""
+        """The `_FIGURES` for each row of `matches`."""
         found = (self.yes + self.no + self.rest)[self.linked].sum()
         right, true = matches[:, self.linked].sum(axis=1), matches.sum(axis=1)
         # As in `Accuracy`, a rate of nothing is 1.
@@ -131,7 +124,7 @@ def _stratum_of(sample: pl.DataFrame) -> Array:
 
 
 def weights_of(sample: pl.DataFrame) -> Floats:
-    """The weights once the unanswered pairs have left theirs to their stratum's answered ones."""
+    """The weights, adjusted for non-response within each stratum that has an answer."""
     which, weights = _stratum_of(sample), sample["weight"].to_numpy()
     answered = sample["label"].is_not_null().to_numpy()
     counted = weights * (answered | (np.bincount(which, answered) == 0)[which])
@@ -166,8 +159,9 @@ def estimate(sample: pl.DataFrame) -> Estimates:
     random = np.random.default_rng(0)
     leaning = [strata.figures(strata.matches(lean, random)) for lean in (-1, 1)]
     ends = np.vstack([values, *(np.quantile(one, [0.025, 0.975], axis=0) for one in leaning)])
-    precision, recall, f1, false, missed = (
-        Interval(float(one[0]), float(one.min()), float(one.max())) for one in ends.T
-    )
+    intervals = {
+        name: Interval(one[0], min(one), max(one))
+        for name, one in zip(_FIGURES, ends.T.tolist(), strict=True)
+    }
     found = curve(chances[counted], matches[counted], weights[counted])
-    return Estimates(precision, recall, f1, false, missed, overall, found, int(answered.sum()))
+    return Estimates(intervals, overall, found, int(answered.sum()))

@@ -1,12 +1,13 @@
 """Where things go in a chart, from 0 to 1 rightwards and downwards. Templates draw them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import ceil, cos, floor, log10, pi, sin
 from typing import NamedTuple
 
 import numpy as np
 
+from samewise.analysis.accuracy import Accuracy
 from samewise.core.arrays import Bools, Floats
 from samewise.core.wording import chance
 
@@ -115,16 +116,19 @@ def histogram(
     )
 
 
-def lines(thresholds: Floats, rates: Mapping[str, Floats], cut: float) -> Lines:
-    """Rates against the threshold, on a scale that starts a little under the lowest."""
-    lowest = min(one.min() for one in rates.values())
+def polyline(across: Iterable[float], down: Iterable[float]) -> str:
+    return " ".join(f"{x:.3f},{y:.3f}" for x, y in zip(across, down, strict=True))
+
+
+def tradeoff(points: Mapping[float, Accuracy], cut: float) -> Lines:
+    """Precision and recall by threshold, on a scale that starts a little under the lowest."""
+    precision, recall = np.transpose([(one.precision, one.recall) for one in points.values()])
+    lowest = min(precision.min(), recall.min())
     span = next((span for span in (0.02, 0.04, 0.1, 0.2, 0.4, 0.6) if 1 - span <= lowest), 1.0)
     return Lines(
         {
-            name: " ".join(
-                f"{x:.3f},{(1 - y) / span:.3f}" for x, y in zip(thresholds, one, strict=True)
-            )
-            for name, one in rates.items()
+            "precision": polyline(points, (1 - precision) / span),
+            "recall": polyline(points, (1 - recall) / span),
         },
         [Tick(tick / 4, f"{tick / 4:g}") for tick in range(5)],
         [Tick(tick / 2, f"{1 - span * tick / 2:.0%}") for tick in range(3)],

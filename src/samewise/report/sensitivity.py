@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Floats
-from samewise.report.charts import Lines, Tick
+from samewise.report.charts import Lines, Tick, polyline
 from samewise.report.html import render
 
 
@@ -39,14 +39,11 @@ def sensitivity(table: pl.DataFrame, cut: float) -> Plot:
     def down(values: Floats) -> Floats:
         return (ticks[-1] - values) / (ticks[-1] - ticks[0])
 
-    def points(xs: Floats, ys: Floats) -> str:
-        return " ".join(f"{x:.3f},{y:.3f}" for x, y in zip(xs, down(ys), strict=True))
-
     chart = Lines(
         {
-            "band": points(np.append(across, across[::-1]), np.append(low, high[::-1])),
-            "coef": points(across, coef),
-            "naive": points(across, naive),
+            "band": polyline([*across, *across[::-1]], down(np.append(low, high[::-1]))),
+            "coef": polyline(across, down(coef)),
+            "naive": polyline(across, down(naive)),
         },
         [Tick(tick / 5, f"{tick / 5:g}") for tick in range(6)],
         [Tick(place, f"{tick:.6g}") for place, tick in zip(down(ticks), ticks, strict=True)],

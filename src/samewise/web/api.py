@@ -1,51 +1,24 @@
 """The page's requests. One that decides something answers only once the decision is on disk."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Header, Response
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Body, Header, Response
+from pydantic import Field
 
 from samewise.jobs.review.desk import Desk
 from samewise.jobs.review.views import View
 from samewise.report.html import explanation_html
 
 Row = Annotated[int, Field(ge=0, lt=2**31)]
+Pair = Annotated[tuple[Row, Row], Body(embed=True)]
+Ticked = Annotated[list[Row], Body(min_length=1, max_length=200)]
+# How many records the page showed in the ticked rows' entities.
+Size = Annotated[int, Body()]
 Tab = Annotated[str, Header(max_length=64)]
 Suffix = Literal["csv", "xlsx", "parquet"]
 
 
-class Pair(BaseModel):
-    rows: tuple[Row, Row]
-
-
-class Answer(Pair):
-    same: bool | None
-
-
-class Place(BaseModel):
-    place: Row
-
-
-class Query(BaseModel):
-    text: str = Field(max_length=200)
-
-
-class Records(BaseModel):
-    rows: list[Row]
-
-
-class Regrouping(BaseModel):
-    rows: list[Row] = Field(min_length=1, max_length=200)
-    # How many records the page showed in these rows' entities.
-    size: int
-
-
-class Run(BaseModel):
-    threshold: float | None = None
-    download: Suffix | None = None
-
-
-def _looking(desk: Desk, about: View) -> APIRouter:
+def reading(desk: Desk, about: View) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/about")
@@ -61,23 +34,23 @@ def _looking(desk: Desk, about: View) -> APIRouter:
         return desk.question()
 
     @routes.post("/queue")
-    def queue(asked: Place) -> View | None:
-        return desk.queued(asked.place)
+    def queue(place: Annotated[Row, Body(embed=True)]) -> View | None:
+        return desk.queued(place)
 
     @routes.post("/explain")
-    def explain(pair: Pair) -> str:
-        return explanation_html(desk.explain(pair.rows))
+    def explain(rows: Pair) -> str:
+        return explanation_html(desk.explain(rows))
 
     @routes.post("/search")
-    def search(query: Query) -> View:
-        return desk.search(query.text)
+    def search(text: Annotated[str, Body(embed=True, max_length=200)]) -> View:
+        return desk.search(text)
 
     @routes.post("/entities")
-    def entities(records: Records) -> View:
-        return desk.entities(records.rows)
+    def entities(rows: Annotated[list[Row], Body(embed=True)]) -> View:
+        return desk.entities(rows)
 
     @routes.get("/errors")
-    def errors() -> list[dict[str, Any]]:
+    def errors() -> list[View]:
         return desk.runner.errors()
 
     @routes.get("/result.{suffix}")
@@ -89,27 +62,30 @@ def _looking(desk: Desk, about: View) -> APIRouter:
     return routes
 
 
-def api(desk: Desk, about: View) -> APIRouter:
-    routes = _looking(desk, about)
+def deciding(desk: Desk) -> APIRouter:
+    routes = APIRouter()
 
     @routes.post("/answer")
-    def answer(given: Answer, tab: Tab = "") -> None:
-        desk.answer(tab, given.rows, given.same)
+    def answer(rows: Pair, same: Annotated[bool | None, Body()] = None, tab: Tab = "") -> None:
+        desk.answer(tab, rows, same)
 
     @routes.post("/split")
-    def split(given: Regrouping, tab: Tab = "") -> None:
-        desk.split(tab, given.rows, given.size)
+    def split(rows: Ticked, size: Size, tab: Tab = "") -> None:
+        desk.split(tab, rows, size)
 
     @routes.post("/merge")
-    def merge(given: Regrouping, tab: Tab = "") -> None:
-        desk.merge(tab, given.rows, given.size)
+    def merge(rows: Ticked, size: Size, tab: Tab = "") -> None:
+        desk.merge(tab, rows, size)
 
     @routes.post("/undo")
     def undo(tab: Tab = "") -> View:
         return desk.undo(tab)
 
     @routes.post("/retrain")
-    def retrain(run: Run) -> None:
-        desk.retrain(run.threshold, run.download)
+    def retrain(
+        threshold: Annotated[float | None, Body()] = None,
+        download: Annotated[Suffix | None, Body()] = None,
+    ) -> None:
+        desk.retrain(threshold, download)
 
     return routes

@@ -16,7 +16,7 @@ from samewise.core.errors import SamewiseError
 from samewise.jobs.review.desk import Desk
 from samewise.jobs.review.views import View
 from samewise.report.html import stylesheet
-from samewise.web.api import api
+from samewise.web.api import deciding, reading
 from samewise.web.guard import HEADERS, refusal, starts_with
 
 
@@ -26,6 +26,8 @@ def _secret() -> str:
 
 @dataclass(frozen=True)
 class Door:
+    """The listening socket, and the secrets that admit a request."""
+
     listener: socket.socket
     token: str = field(default_factory=_secret)
     # Other users can read the command that starts a browser, so that gets a token for one use.
@@ -75,7 +77,8 @@ def application(desk: Desk, about: View, door: Door) -> FastAPI:
     def shared() -> Response:
         return Response(stylesheet(), media_type="text/css")
 
-    app.include_router(api(desk, about), prefix=f"/{door.token}/api")
+    for routes in (reading(desk, about), deciding(desk)):
+        app.include_router(routes, prefix=f"/{door.token}/api")
     app.mount(f"/{door.token}", StaticFiles(packages=[("samewise.web", "static")], html=True))
     return app
 

@@ -24,6 +24,15 @@ _GRADED = 4
 _MOST = 5000
 
 
+def first_axis(table: Floats) -> tuple[Floats, Floats]:
+    """The scores for the rows and for the columns that correlate most: correspondence analysis."""
+    shares = table / table.sum()
+    rows, columns = np.sqrt(shares.sum(axis=1)), np.sqrt(shares.sum(axis=0))
+    expected = np.outer(rows, columns)
+    left, _, right = np.linalg.svd(shares / expected - expected, full_matrices=False)
+    return left[:, 0] / rows, right[0] / columns
+
+
 @dataclass(frozen=True)
 class _Axis:
     cuts: Floats
@@ -57,7 +66,7 @@ def _terms(one: _Axis, other: _Axis) -> Floats:
 
 
 def _ramps(one: _Axis, other: _Axis, links: Floats, rate: float) -> Floats:
-    """More terms, for errors of any shape. Without them, a long tail passes for false links."""
+    """A linear spline in the residuals, so that a long tail does not pass for false links."""
     # The predictions are those of the naive fit, which false links have flattened.
     steeper = 1 / max(1 - rate, 0.25)
     knots = np.unique(np.quantile(links[0] - steeper * links[1], _KNOTS))

@@ -16,9 +16,9 @@ _BANDS = (0.3, 0.45, 0.6, 0.8, 0.9, 0.97)
 # The stated rate is believed to within this share of it, except with this probability.
 _SPREAD, _ASTRAY = 0.15, 0.005
 _HIGHEST = 0.75
-# The prior probability of a second reading of the links, where there is one.
-_OTHERWISE = 0.3
-# The share of an uncontested link's doubt that is left under that reading, as seen in simulations.
+# The prior probability of the alternative that no record has two partners, where it arises.
+_ALTERNATIVE = 0.3
+# The share of an uncontested link's doubt that is left under it, as seen in simulations.
 _UNCONTESTED = 1 / 3
 # A linkage with fewer stated errors than this had strong evidence, and is taken at its word.
 _TRUSTED = 0.005
@@ -61,23 +61,23 @@ def _prior(stated: float) -> tuple[Floats, Floats]:
     return np.append(near, far), np.append(believed, np.full(len(far), _ASTRAY / len(far)))
 
 
-def calibrated(chances: Floats, otherwise: Floats | None, data: Association) -> Calibrated:
-    """The posterior mean of each link's probability. `otherwise` is a second reading of them."""
+def calibrated(chances: Floats, alternative: Floats | None, data: Association) -> Calibrated:
+    """The posterior mean of each link's probability, over error rates and the `alternative`."""
     stated = 1 - float(chances.mean())
     if stated < _TRUSTED or len(chances) < _FEWEST:
         return to_rate(chances, stated)
-    readings = [(chances, 1.0)]
-    if otherwise is not None:
-        readings = [(chances, 1 - _OTHERWISE), (otherwise, _OTHERWISE)]
-    first, last = np.digitize(chances, _BANDS), np.digitize(readings[-1][0], _BANDS)
+    hypotheses = [(chances, 1.0)]
+    if alternative is not None:
+        hypotheses = [(chances, 1 - _ALTERNATIVE), (alternative, _ALTERNATIVE)]
+    first, last = np.digitize(chances, _BANDS), np.digitize(hypotheses[-1][0], _BANDS)
     bands = np.unique(first * (len(_BANDS) + 1) + last, return_inverse=True)[1]
     sizes = np.bincount(bands)
 
     tried, priors = [], []
-    for reading, credence in readings:
-        own = 1 - float(reading.mean())
+    for hypothesis, credence in hypotheses:
+        own = 1 - float(hypothesis.mean())
         rates, prior = _prior(own)
-        tried.append(_rescaled(np.bincount(bands, reading) / sizes, own, rates[:, None]))
+        tried.append(_rescaled(np.bincount(bands, hypothesis) / sizes, own, rates[:, None]))
         priors.append(credence * prior)
     means = np.vstack(tried)
     fit, each, places = data.likelihoods(bands, means)
@@ -97,13 +97,13 @@ def calibrated(chances: Floats, otherwise: Floats | None, data: Association) -> 
     )
 
 
-def one_partner_each(chances: Floats, claims: Floats) -> Floats | None:
+def one_partner_each(chances: Floats, competing: Floats) -> Floats | None:
     """The probabilities if no record has two partners; None if that changes little.
 
-    `claims` has the summed probability of the links that each one would then compete with, its own
-    included. A linker that allows several partners also doubts an uncontested link too much.
+    `competing` is the summed probability of each link and its rivals. A linker that allows several
+    partners also doubts an uncontested link too much.
     """
-    shared = chances / np.maximum(claims, 1)
+    shared = chances / np.maximum(competing, 1)
     if (chances - shared).mean() < 0.01:
         return None
-    return np.where(claims > chances + 1e-9, shared, 1 - (1 - chances) * _UNCONTESTED)
+    return np.where(competing > chances + 1e-9, shared, 1 - (1 - chances) * _UNCONTESTED)

@@ -4,7 +4,8 @@ They take the outcome from one file and all of the predictors from the other.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,29 +14,22 @@ from samewise.analysis.inference.equations import Estimate, Sample, plain, sandw
 from samewise.core.arrays import Floats, Rows
 
 
-@dataclass(frozen=True)
-class Partners:
-    """For each link, the probability that each record of a file is the true partner."""
-
-    # Links by records. What a row lacks of 1 is the chance that the partner is none of them.
-    chances: csr_array
-
-    def expected(self, values: Floats) -> Floats:
-        """The true partner's expected values. One who is not in the file is like its average."""
-        nobody = 1 - self.chances.sum(axis=1)
-        return self.chances @ values + np.multiply.outer(nobody, values.mean(axis=0))
+def expected_values(q: csr_array, values: Floats) -> Floats:
+    """The true partner's expected values. One who is not in the file is like its average."""
+    return q @ values + np.multiply.outer(1 - q.sum(axis=1), values.mean(axis=0))
 
 
-def partners(owners: Rows, linked: Rows, chances: Floats, rivals: csr_array) -> Partners:
-    """Give each link's record its probability, and share what is left among the owner's rivals.
+def partners(owners: Rows, linked: Rows, chances: Floats, rivals: csr_array) -> csr_array:
+    """The matrix Q: for each link, the probability that each record of a file is the true partner.
 
+    A link's own record has its probability, and its owner's `rivals` share at most the rest.
     `rivals` holds the probabilities of the pairs that are no links, by owner and record.
     """
     others = rivals[owners]
     claimed = np.maximum(others.sum(axis=1), 1e-12)
     others = others * np.minimum((1 - chances) / claimed, 1)[:, None]
     own = csr_array((chances, (np.arange(len(linked)), linked)), shape=others.shape)
-    return Partners(csr_array(own + others))
+    return csr_array(own + others)
 
 
 def scheuren_winkler(sample: Sample, clusters: Rows, expected: Floats) -> Estimate:
@@ -63,9 +57,9 @@ def _averaged(
     return Estimate(params, sandwich(bread, totals)), instruments @ bread.T
 
 
-def lahiri_larsen(sample: Sample, clusters: Rows, x: Floats, candidates: Partners) -> Estimate:
+def lahiri_larsen(sample: Sample, clusters: Rows, x: Floats, q: csr_array) -> Estimate:
     """Fit each outcome to its candidates' expected mean. `x` has a row for each of the records."""
-    return _averaged(sample, clusters, x, candidates.expected)[0]
+    return _averaged(sample, clusters, x, partial(expected_values, q))[0]
 
 
 def chambers(

@@ -32,8 +32,8 @@ class Decoys:
         return 1 / np.bincount(self.owners)[self.owners]
 
 
-def prognosis(y: Floats, evidence: Sequence[Rows], rng: np.random.Generator) -> Floats:
-    """What the evidence's columns, as codes, say about each outcome, judged by other links'."""
+def prognostic_score(y: Floats, evidence: Sequence[Rows], rng: np.random.Generator) -> Floats:
+    """Each outcome as predicted from the evidence's columns, given as codes, by cross-fitting."""
     folds, left = rng.integers(_FOLDS, size=len(y)), y - y.mean()
     said = np.zeros(len(y))
     for codes in sorted(evidence, key=np.max):
@@ -55,11 +55,11 @@ def prognosis(y: Floats, evidence: Sequence[Rows], rng: np.random.Generator) -> 
 
 
 def choose_decoys(
-    chances: Floats, knots: Rows, keys: Sequence[Array], rng: np.random.Generator
+    chances: Floats, clusters: Rows, keys: Sequence[Array], rng: np.random.Generator
 ) -> Decoys:
     """Pair each link with its neighbours in the order of `keys`, of which the first counts most.
 
-    Links of one knot may have each other's true partners, so they are never paired.
+    Links of one cluster may have each other's true partners, so they are never paired.
     """
     count = len(chances)
     order = rng.permutation(count)
@@ -71,8 +71,8 @@ def choose_decoys(
     # At either end of the order, a link looks the other way.
     places = np.where((places < 0) | (places >= count), places - 2 * steps, places)
     owners, donors = np.repeat(order, each), order[places.clip(0, count - 1).ravel()]
-    apart = knots[owners] != knots[donors]
-    # A link among nothing but its own knot makes do with any other.
+    apart = clusters[owners] != clusters[donors]
+    # A link whose neighbours are all in its own cluster gets a random donor.
     lonely = np.flatnonzero(np.bincount(owners[apart], minlength=count) == 0)
     anyone = (lonely + rng.integers(1, max(count, 2), len(lonely))) % count
     return Decoys(np.append(owners[apart], lonely), np.append(donors[apart], anyone))

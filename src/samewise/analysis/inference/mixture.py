@@ -21,7 +21,7 @@ _NUDGE = 1e-3
 
 @dataclass(frozen=True)
 class Mixture:
-    belief: Calibrated
+    calibrated: Calibrated
     decoys: Decoys
     clusters: Rows
     # Whether each link stands for one record, as in a count. Else sure links weigh more.
@@ -29,15 +29,17 @@ class Mixture:
 
     def shares(self, nudge: float = 0.0) -> tuple[Floats, Floats]:
         """What each link counts for, and each decoy against it."""
-        right = self.belief.chances + nudge * self.belief.by_rate
+        right = self.calibrated.chances + nudge * self.calibrated.by_rate
         weights = 1 / np.maximum(right, _LEAST) if self.counting else right
         return weights, (weights * (1 - right))[self.decoys.owners] * self.decoys.shares
 
     def totals(
         self, links: Floats | csr_array, decoys: Floats | csr_array
     ) -> tuple[Floats, Floats]:
-        """From the pairs' scores, each cluster's effect on the corrected total; and the effect of
-        one standard deviation in the part of the rate that no cluster accounts for."""
+        """From the pairs' scores, each cluster's influence on the corrected total.
+
+        Also gives the effect of one standard deviation in the rest of the false-link rate.
+        """
         own, against = self.shares()
         count = int(self.clusters.max()) + 1
         owned, given = (
@@ -51,9 +53,9 @@ class Mixture:
 
         more_own, more_against = self.shares(_NUDGE)
         by_rate = ((more_own - own) @ links - (more_against - against) @ decoys) / _NUDGE
-        if self.belief.influence is not None:
-            totals += np.outer(np.bincount(self.clusters, self.belief.influence), by_rate)
-        return totals, by_rate * np.sqrt(self.belief.variance)
+        if self.calibrated.influence is not None:
+            totals += np.outer(np.bincount(self.clusters, self.calibrated.influence), by_rate)
+        return totals, by_rate * np.sqrt(self.calibrated.variance)
 
 
 def mixture(links: Sample, decoys: Sample, model: Mixture) -> Estimate:

@@ -1,86 +1,110 @@
-"""A result's link rates and errors for the groups of some columns."""
+"""A result's link rates and errors by group. The tables are read one column at a time."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from samewise.analysis import coverage
+from samewise.analysis import accuracy, coverage
 from samewise.analysis.accuracy import Accuracy
-from samewise.core.arrays import Floats, Rows
+from samewise.analysis.curves import defined_rates
+from samewise.analysis.samples import weights_of
+from samewise.core.arrays import Bools, Floats
 from samewise.core.errors import SamewiseError, unknown_column
 from samewise.fields.encoded import encodings_in, without_encodings
-from samewise.jobs.inputs import Input
+from samewise.jobs.evaluation.linkage import Linkage
+from samewise.jobs.evaluation.measuring import links_and_matches
+from samewise.jobs.evaluation.truth import SIDES, Answered, Truth
+from samewise.jobs.naming import Naming, Side
+from samewise.jobs.options import Names, names
 from samewise.jobs.preparing import SOURCE
 from samewise.jobs.row_ids import sources_of
-from samewise.tables import stack
+from samewise.resolving.answers import UNSURE, YES
+from samewise.tables import Table, stacked
+
+Lines = list[dict[str, Any]]
 
 
-@dataclass(frozen=True)
-class _Side:
-    """One table of a link, or all the rows of another job."""
-
-    name: str | None
-    columns: dict[str, pl.Series]
-    ids: set[str | None]
-    rows: slice
+def _table(side: Side) -> Table:
+    table = stacked([without_encodings(one.stored) for one in side.inputs])
+    if len(side.inputs) > 1 and SOURCE not in table.columns:
+        return table.hstack([sources_of(side.inputs).alias(SOURCE)])
+    return table
 
 
-def _sides(inputs: Sequence[Input], link: bool) -> Iterator[_Side]:
-    start = 0
-    for name, some in [("left", inputs[:1]), ("right", inputs[1:])] if link else [(None, inputs)]:
-        table = stack([without_encodings(one.table) for one in some])
-        columns = {column.name: column for column in table}
-        if len(some) > 1:
-            columns.setdefault(SOURCE, sources_of(some).alias(SOURCE))
-        ids = {one.id_column for one in some}
-        yield _Side(name, columns, ids, slice(start, start + table.height))
-        start += table.height
-
-
-def check_groups(by: Sequence[str], inputs: Sequence[Input], link: bool) -> None:
-    known = [name for one in inputs for name in one.columns]
-    known += [SOURCE] * (len(inputs) > 1 and not link)
-    for name in by:
+def group_columns(by: Names, naming: Naming) -> list[str]:
+    """The columns of --by, once each. An unknown or an encoded one is refused."""
+    known = [name for one in naming.inputs for name in one.columns]
+    if len(naming.sides[0].inputs) > 1:
+        known.append(SOURCE)
+    for name in names(by):
         if name not in known:
             raise unknown_column(name, list(dict.fromkeys(known)), "--by")
-        if any(name in encodings_in(one.table) for one in inputs):
+        if any(name in encodings_in(one.stored) for one in naming.inputs):
             raise SamewiseError(f"--by would show the encoded {name!r}. Name a plain column.")
+    return list(dict.fromkeys(names(by)))
 
 
-def _figures(prefix: str, accuracy: Accuracy, share: float) -> dict[str, float | None]:
-    return {
-        f"{prefix}precision": round(accuracy.precision, 4) if accuracy.found else None,
-        f"{prefix}recall": round(accuracy.recall, 4) if accuracy.true >= 0.5 else None,
-        f"{prefix}false_links": round(accuracy.false_links * share, 1),
-        f"{prefix}missed_links": round(accuracy.missed_links * share, 1),
-    }
+def _measured_by_row(linkage: Linkage, truth: Truth | Answered) -> Floats:
+    """For each row, its pairs that are right, found and true."""
+    rows = len(linkage.entities)
+    if isinstance(truth, Answered):
+        sure = truth.said != UNSURE
+        weights = 1.0 if truth.sample is None else weights_of(truth.sample)[sure]
+        pairs = truth.pairs.take(sure)
+        return accuracy.by_row(pairs, linkage.joins(pairs), truth.said[sure] == YES, rows, weights)
+    if linkage.links is not None:
+        return accuracy.by_row(*links_and_matches(linkage, truth), rows)
+    known, counts = truth.entities >= 0, np.zeros((3, rows))
+    counts[:, known] = accuracy.overlaps(linkage.entities[known], truth.entities[known]) - 1
+    return counts
+
+
+def _errors(prefix: str, found: Accuracy, share: float) -> dict[str, float | None]:
+    figures = defined_rates(found)
+    figures["false_links"] = round(found.false_links * share, 1)
+    figures["missed_links"] = round(found.missed_links * share, 1)
+    return {prefix + name: value for name, value in figures.items()}
+
+
+def _of_side(
+    by: Sequence[str], side: Side, linked: Bools, counts: dict[str, Floats], share: float
+) -> dict[str, Lines]:
+    table, groups = _table(side), []
+    for name in (name for name in by if name in table.columns):
+        found = coverage.groups_of(table.get_column(name))
+        rows = coverage.link_rates(found, linked)
+        for prefix, by_row in counts.items():
+            for row, one in zip(rows, coverage.accuracies(found, by_row), strict=True):
+                row |= _errors(prefix, one, share)
+        groups += [{"column": name, **row} for row in rows if row["records"]]
+    ids = {one.id_column for one in side.inputs}
+    columns = (table.get_column(name) for name in table.columns if name not in ids)
+    return {"groups": groups, "differences": coverage.differences(columns, linked)}
 
 
 def by_group(
-    by: Sequence[str], inputs: Sequence[Input], link: bool, entities: Rows, pairs: dict[str, Floats]
-) -> dict[str, list[dict[str, Any]]]:
-    """The summary's `groups` and `differences`.
-
-    `pairs` has each row's pairs that are right, found and true, under the prefix of their figures.
-    """
-    linked = np.bincount(entities)[entities] > 1
-    groups: list[dict[str, Any]] = []
-    differences: list[dict[str, Any]] = []
-    for side in _sides(inputs, link):
-        where = {"side": side.name} if link else {}
-        for name in (name for name in by if name in side.columns):
-            found = coverage.groups_of(side.columns[name])
-            rows = coverage.link_rates(found, linked[side.rows])
-            for prefix, counts in pairs.items():
-                each = coverage.accuracies(found, counts[:, side.rows])
-                for row, accuracy in zip(rows, each, strict=True):
-                    # Within one table, both rows of a pair have counted it.
-                    row |= _figures(prefix, accuracy, 1 if link else 0.5)
-            groups += [{"column": name, **where, **row} for row in rows if row["records"]]
-        columns = [column for name, column in side.columns.items() if name not in side.ids]
-        differences += [where | one for one in coverage.differences(columns, linked[side.rows])]
-    differences.sort(key=lambda one: -abs(one["standardized_difference"]))
-    return {"groups": groups, "differences": differences}
+    by: Sequence[str], linkage: Linkage, truth: Truth | Answered | None, expected: Floats | None
+) -> dict[str, Lines]:
+    """The summary's `groups` and `differences`. `expected` is as from `expected_by_row`."""
+    naming, counts = linkage.naming, {}
+    if truth:
+        counts[""] = _measured_by_row(linkage, truth)
+    if expected is not None:
+        counts["estimated_"] = expected
+    linked = np.bincount(linkage.entities)[linkage.entities] > 1
+    if naming.link:
+        figures: dict[str, Lines] = {"groups": [], "differences": []}
+        spans = slice(naming.offset), slice(naming.offset, None)
+        for name, side, rows in zip(SIDES, naming.sides, spans, strict=True):
+            if name not in linkage.partial:
+                own = {prefix: by_row[:, rows] for prefix, by_row in counts.items()}
+                for key, found in _of_side(by, side, linked[rows], own, 1).items():
+                    figures[key] += [
+                        {"column": row["column"], "side": name, **row} for row in found
+                    ]
+    else:
+        # Within one table, both rows of a pair have counted it.
+        figures = _of_side(by, naming.sides[0], linked, counts, 0.5)
+    figures["differences"].sort(key=lambda one: -abs(one["standardized_difference"]))
+    return figures

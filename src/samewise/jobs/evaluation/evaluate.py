@@ -1,59 +1,58 @@
 """Measure a result against a truth, or estimate its errors from a reviewed sample."""
 
+from dataclasses import dataclass, field
+from typing import Any
+
 import polars as pl
 
 from samewise.core.errors import SamewiseError
-from samewise.jobs.evaluation import linkage as linkages
-from samewise.jobs.evaluation import truth as truths
-from samewise.jobs.evaluation.bias import by_group, check_groups
-from samewise.jobs.evaluation.evaluation import Evaluation, compared, pairs_by_row
-from samewise.jobs.evaluation.linkage import Linkage
-from samewise.jobs.evaluation.truth import SIDES
-from samewise.jobs.inputs import names_of, paths_among
-from samewise.jobs.labels import ends_in, lists_entities
-from samewise.jobs.naming import FINGERPRINTS
-from samewise.jobs.options import Names, names
+from samewise.fields.encoded import encodings_in
+from samewise.jobs.evaluation.bias import by_group, group_columns
+from samewise.jobs.evaluation.comparing import compare, with_ids
+from samewise.jobs.evaluation.linkage import Linkage, of_table, of_trace
+from samewise.jobs.evaluation.truth import SIDES, read_truth, truth_columns
+from samewise.jobs.inputs import paths_among
+from samewise.jobs.naming import FINGERPRINTS, Side
+from samewise.jobs.options import Names
 from samewise.jobs.outputs import write_summary
 from samewise.jobs.result import Result
-from samewise.tables import (
-    PathLike,
-    TableLike,
-    check_distinct,
-    check_output,
-    read_table,
-    write_table,
-)
+from samewise.jobs.side_by_side import values_of
+from samewise.tables import PathLike, TableLike, check_distinct, check_output, write_table
+
+_LONGEST = 300
 
 
-def _mentioned(columns: truths.Columns, links: Linkage) -> list[pl.Series]:
-    """The left and the right ids that a truth names. A table of links lacks those without one."""
-    if lists_entities(columns):
-        ids = truths.ids_in(columns, links.naming)
-        later = truths.on_the_right(columns, links.naming)
-        return [ids.filter(~later), ids.filter(later)]
-    return ends_in(columns, links.naming.sides, truths.OPTION)
+@dataclass(frozen=True)
+class Evaluation:
+    summary: dict[str, Any]
+    # The false and the missed links, each worst first, with the values of both rows.
+    errors: pl.DataFrame = field(repr=False)
+
+    @property
+    def curve(self) -> pl.DataFrame:
+        """Precision, recall and F1 at each cut-off."""
+        return pl.DataFrame(self.summary.get("curve"))
+
+    @property
+    def calibration(self) -> pl.DataFrame:
+        """For each band of probability, the share of matches that was predicted and observed."""
+        return pl.DataFrame(self.summary.get("calibration"))
 
 
-def _from_table(source: TableLike, columns: truths.Columns, id: str | None) -> Linkage:
-    name = names_of([source])[0] if paths_among([source]) else "The table"
-    table = linkages.under_our_headers(read_table(source))
-    found = linkages.written(table, name, id)
-    if found.links is None or not found.partial:
-        return found
-    ends = _mentioned(columns, found)
-    for side, ids, where in zip(found.naming.sides, ends, SIDES, strict=True):
-        if found.links.size and len(ids) and side.places(ids).is_null().all():
-            raise SamewiseError(
-                f"None of the {where} ids in --truth, such as {ids[0]!r}, is among those of "
-                f"{name}, such as {side.ids[0]!r}. Check the order of the two tables, and --id."
-            )
-    return linkages.of_links(table, name, ends)
+def _records(side: Side, rows: pl.Series) -> pl.Series:
+    """Each row's values as one text."""
+    secret = {name for one in side.inputs for name in encodings_in(one.stored)}
+    values = values_of(side.inputs, rows.to_numpy())
+    cells = [v.alias("").replace("", None) for name, v in values.items() if name not in secret]
+    blank = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
+    text = pl.select(pl.concat_str(blank, *cells, separator=" | ", ignore_nulls=True))
+    return text.to_series().str.head(_LONGEST).replace("", None)
 
 
-def _check_whole(linkage: Linkage, groups: list[str]) -> None:
+def _check_unlinked_rows(linkage: Linkage, groups: list[str]) -> None:
     sides = zip(linkage.naming.inputs, SIDES, strict=False)
-    whole = [one for one, side in sides if side not in linkage.partial]
-    if linkage.partial and set(groups) - {name for one in whole for name in one.table.columns}:
+    at_hand = {name for one, side in sides if side not in linkage.partial for name in one.columns}
+    if linkage.partial and set(groups) - at_hand:
         raise SamewiseError(
             "--by needs the unlinked rows, which this table of links lacks. Write it with "
             "--keep all, or give --by and --truth to `samewise link` itself."
@@ -81,25 +80,26 @@ def evaluate(
         check_output(path, read, table=path is errors)
     check_distinct([errors, summary])
 
-    columns = truths.truth_columns(truth)
+    columns = truth_columns(truth)
     if isinstance(result, Result):
-        linkage = linkages.traced(result._trace)
+        linkage = of_trace(result._trace)
     else:
-        linkage = _from_table(result, columns, id)
+        linkage = of_table(result, columns, id)
         # A written row may no longer read as it did, but it keeps its id.
         columns = {name: one for name, one in columns.items() if name not in FINGERPRINTS}
-    naming, groups = linkage.naming, list(dict.fromkeys(names(by)))
-    check_groups(groups, naming.inputs, naming.link)
-    _check_whole(linkage, groups)
-    known = truths.read_truth(columns, naming)
-    found = compared(linkage, known)
+    naming, groups = linkage.naming, group_columns(by, linkage.naming)
+    _check_unlinked_rows(linkage, groups)
+    known = read_truth(columns, naming)
+
+    figures, wrong = compare(linkage, known)
     if groups:
-        pairs = {"": pairs_by_row(linkage, known)}
-        figures = by_group(groups, naming.inputs, naming.link, linkage.entities, pairs)
-        for name, rows in figures.items():
-            found.summary[name] = [row for row in rows if row.get("side") not in linkage.partial]
+        figures |= by_group(groups, linkage, known, None)
+    listed = with_ids(wrong, linkage).with_columns(
+        left_record=_records(naming.sides[0], wrong["left"]),
+        right_record=_records(naming.sides[1], wrong["right"] - naming.offset),
+    )
     if errors is not None:
-        write_table(found.errors, errors)
+        write_table(listed, errors)
     if summary is not None:
-        write_summary(found.summary, summary)
-    return found
+        write_summary(figures, summary)
+    return Evaluation(figures, listed)

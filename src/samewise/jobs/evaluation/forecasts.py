@@ -25,7 +25,7 @@ _USUAL_CROWD = 50
 
 
 def _keys(run: Run) -> list[Indices]:
-    """Codes that are at hand. A user's rules may leave much out, and then texts' keys are made."""
+    """The codes to search by. After a user's rules, which may miss much, also the texts' keys."""
     records, keys = run.records.shape.records, []
     for field in dict.fromkeys(slot.field.name for slot in run.comparer.slots):
         (cleaned,) = (one for one in run.records.fields if one.name == field)
@@ -48,9 +48,9 @@ def _second_search(run: Run, linked: Bools) -> tuple[Recapture, Floats]:
     return replace(found, pairs=found.pairs.take(kept)), weights[kept]
 
 
-def _stands_for(found: Recapture, records: Rows) -> Floats:
-    """How many cases each find stands for, if probing any of so many records would show it."""
-    return 1 / (1 - (1 - found.probed) ** records) / found.reach
+def _sampling_weights(found: Recapture, records: Rows) -> Floats:
+    """The inverse of the chance of finding a pair, if probing any of `records` would show it."""
+    return 1 / (1 - (1 - found.probed) ** records) / found.rate
 
 
 def of_link(run: Run, decided: Decided) -> Forecast:
@@ -61,13 +61,13 @@ def of_link(run: Run, decided: Decided) -> Forecast:
     for side in single_sides(cardinality):
         taken = np.bincount(pairs[side], chances, run.records.shape.records)
         new *= (1 - taken[found.pairs[side]]).clip(0)
-    unseen = unlinked(found.pairs, _stands_for(found, np.full(len(new), 2)), new, 0 * new)
+    unseen = unlinked(found.pairs, _sampling_weights(found, np.full(len(new), 2)), new, 0 * new)
     expected = together([of_pairing(pairs, chances, linked, cardinality), unseen])
-    return Forecast(expected.among(run.records.rows), unseen.accuracy.true, reach=found.reach)
+    return Forecast(expected.among(run.records.rows), unseen.accuracy.true, recaptured=found.rate)
 
 
 def _unseen(run: Run, grouped: Grouped, refused: Pairs, most: int) -> tuple[Expected, float]:
-    """The matches between entities that no scored pair bridges, and the search's reach."""
+    """The matches between entities that no scored pair bridges, and the recapture rate."""
     found, weights = _second_search(run, grouped.linked)
     chances = probability(weights)
     touched = groupings.among(grouped.homes, grouped.homes[found.pairs.left])
@@ -76,9 +76,9 @@ def _unseen(run: Run, grouped: Grouped, refused: Pairs, most: int) -> tuple[Expe
     places = groupings.bridges(grouped, found.pairs, chances, known)
     pairs = found.pairs.take(places)
     sizes = sum(grouped.sizes[grouped.homes[ends]] for ends in pairs)
-    counts = _stands_for(found, np.asarray(sizes))
+    counts = _sampling_weights(found, np.asarray(sizes))
     unseen = groupings.between(grouped, pairs, chances[places], counts, most)
-    return replace(unseen, strengths=0 * unseen.strengths), found.reach
+    return replace(unseen, strengths=0 * unseen.strengths), found.rate
 
 
 def of_dedupe(run: Run, decided: Decided, entities: Rows, most: int) -> Forecast:
@@ -100,6 +100,6 @@ def of_dedupe(run: Run, decided: Decided, entities: Rows, most: int) -> Forecast
         partial(groupings.missed, grouped, refused, most // 4),
         partial(groupings.inside, grouped, most),
     ]
-    (unseen, reach), missed, (links, borrowed) = in_parallel(lambda part: part(), parts)
+    (unseen, recaptured), missed, (links, indirect) = in_parallel(lambda part: part(), parts)
     expected = together([links, missed.among(rows), unseen.among(rows)])
-    return Forecast(expected, unseen.accuracy.true, borrowed, reach)
+    return Forecast(expected, unseen.accuracy.true, indirect, recaptured)

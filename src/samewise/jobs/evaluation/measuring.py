@@ -7,7 +7,7 @@ import polars as pl
 
 from samewise.analysis import accuracy, curves, mistakes
 from samewise.analysis.accuracy import Accuracy
-from samewise.core.arrays import Bools, Floats, Rows
+from samewise.core.arrays import Bools, Rows
 from samewise.core.pairs import Pairs, Shape, concat, once_each
 from samewise.jobs.evaluation.linkage import Linkage
 from samewise.jobs.evaluation.reruns import at_other_cut_offs, blocking_recall
@@ -19,26 +19,19 @@ from samewise.jobs.trace import Trace
 from samewise.resolving.clusters import connected_components
 
 
-def _either(linkage: Linkage, truth: Truth) -> tuple[Pairs, Bools, Bools]:
-    """A link's links and matches, and which each is."""
+def links_and_matches(linkage: Linkage, truth: Truth) -> tuple[Pairs, Bools, Bools]:
+    """In a link: the pairs that are linked or match, which are linked, and which match."""
     pairs = concat(filter(None, [linkage.links, truth.pairs]))
     pairs = pairs.take(truth.knows(pairs))
     pairs = pairs.take(once_each(pairs))
     return pairs, linkage.joins(pairs), truth.matches(pairs)
 
 
-def pairs_by_row(linkage: Linkage, truth: Truth) -> Floats:
-    """For each row, its pairs that are right, found and true."""
+def _pairwise(linkage: Linkage, truth: Truth) -> Accuracy:
+    if linkage.links is not None:
+        return accuracy.tally(*links_and_matches(linkage, truth)[1:])
     known = truth.entities >= 0
-    if linkage.links is None:
-        counts = np.zeros((3, len(known)))
-        counts[:, known] = accuracy.overlaps(linkage.entities[known], truth.entities[known]) - 1
-        return counts
-    return accuracy.by_row(*_either(linkage, truth), len(known))
-
-
-def pairwise(linkage: Linkage, truth: Truth) -> Accuracy:
-    return Accuracy(*(pairs_by_row(linkage, truth).sum(axis=1) / 2).tolist())
+    return accuracy.of_entities(linkage.entities[known], truth.entities[known])
 
 
 def _groupings(linkage: Linkage, truth: Truth) -> tuple[Rows, Rows, Rows]:
@@ -49,8 +42,8 @@ def _groupings(linkage: Linkage, truth: Truth) -> tuple[Rows, Rows, Rows]:
     if linkage.links is None:
         rows = np.flatnonzero(truth.entities >= 0)
         return rows, linkage.entities[rows], truth.entities[rows]
-    pairs, linked, matches = _either(linkage, truth)
-    rows = np.unique(pairs)
+    pairs, linked, matches = links_and_matches(linkage, truth)
+    rows = np.flatnonzero(np.bincount(np.concatenate(pairs)))
     found, true = (
         connected_components(len(truth.entities), pairs.take(some)) for some in (linked, matches)
     )
@@ -61,11 +54,11 @@ def _curve(linkage: Linkage, truth: Truth) -> dict[str, Any]:
     trace, chances = linkage.trace, linkage.chances
     if trace and trace.model.method != "rules":
         others = at_other_cut_offs(linkage, trace)
-        points = {cut: pairwise(other, truth) for cut, other in others}
+        points = {cut: _pairwise(other, truth) for cut, other in others}
         return curves.figures(points, cut_off(trace.model, trace.model.method), chances is None)
     if chances is None or not len(chances):
         return {}
-    known, found = truth.knows(linkage.scored), pairwise(linkage, truth)
+    known, found = truth.knows(linkage.scored), _pairwise(linkage, truth)
     matches = truth.matches(linkage.scored)
     higher = curves.curve(chances[known], matches[known], unseen=found.missed_links)
     # The table does not say what its threshold was, so the usual one is assumed where it may be.
@@ -95,7 +88,7 @@ def measured(linkage: Linkage, truth: Truth) -> tuple[dict[str, Any], pl.DataFra
     figures = {
         "truth": "complete",
         "records": len(rows),
-        **curves.headline(pairwise(linkage, truth)),
+        **curves.headline(_pairwise(linkage, truth)),
         "b_cubed": curves.rates(accuracy.b_cubed(overlaps)),
         "exact_entities": curves.rates(exact) | {k: round(n) for k, n in exact._asdict().items()},
         **({"blocking": _blocking(linkage.trace, truth)} if linkage.trace else {}),
@@ -107,4 +100,4 @@ def measured(linkage: Linkage, truth: Truth) -> tuple[dict[str, Any], pl.DataFra
     scored = mistakes.rated(linkage.scored, chances)
     if linkage.links is None:
         return figures, mistakes.among_entities(found, true, rows, scored)
-    return figures, mistakes.among_pairs(*_either(linkage, truth), scored)
+    return figures, mistakes.among_pairs(*links_and_matches(linkage, truth), scored)

@@ -1,4 +1,4 @@
-"""What only a job's own run can show: other thresholds, and the pairs that it compared."""
+"""Figures that need the job's own run: the result at other thresholds, and blocking recall."""
 
 from collections.abc import Iterator
 from dataclasses import replace

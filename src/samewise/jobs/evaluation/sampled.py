@@ -7,17 +7,19 @@ import polars as pl
 
 from samewise.analysis import accuracy, curves, mistakes, samples
 from samewise.analysis.accuracy import Accuracy
-from samewise.core.arrays import Bools, Floats
+from samewise.core.arrays import Bools
 from samewise.core.errors import SamewiseError
 from samewise.jobs.evaluation.linkage import Linkage
 from samewise.jobs.evaluation.truth import Answered
+from samewise.jobs.pipeline import THRESHOLD
 from samewise.resolving.answers import UNSURE, YES
 
 _RATES = ("precision", "recall", "f1")
 
 
-def _threshold(linkage: Linkage) -> float:
-    return linkage.trace.model.threshold if linkage.trace else 0.5
+def _by_threshold(linkage: Linkage, curve: curves.Curve) -> dict[str, Any]:
+    own = linkage.trace.model.threshold if linkage.trace else THRESHOLD
+    return curves.figures(curve.over({own, *curves.THRESHOLDS}), own)
 
 
 def _of_sample(linkage: Linkage, sample: pl.DataFrame, linked: Bools) -> dict[str, Any]:
@@ -27,8 +29,6 @@ def _of_sample(linkage: Linkage, sample: pl.DataFrame, linked: Bools) -> dict[st
             "otherwise. Evaluate the result of the run that wrote the sheet, or draw a new sample."
         )
     found = samples.estimate(sample)
-    points = found.curve.over({_threshold(linkage), *curves.THRESHOLDS})
-    intervals = {name: getattr(found, name) for name in (*_RATES, "false_links", "missed_links")}
     answered = sample.drop_nulls("label")
     return {
         "truth": "sample",
@@ -36,9 +36,9 @@ def _of_sample(linkage: Linkage, sample: pl.DataFrame, linked: Bools) -> dict[st
         **curves.headline(found.accuracy),
         "intervals": {
             name: [round(end, 5) if name in _RATES else round(end) for end in one[1:]]
-            for name, one in intervals.items()
+            for name, one in found.intervals.items()
         },
-        **curves.figures(points, _threshold(linkage)),
+        **_by_threshold(linkage, found.curve),
         "calibration": curves.calibration(
             *(answered[name].to_numpy() for name in ("probability", "label", "weight"))
         ),
@@ -50,17 +50,8 @@ def _of_labels(linkage: Linkage, known: pl.DataFrame, found: Accuracy) -> dict[s
     if linkage.trace is None or linkage.chances is None:
         return figures
     chances, matches = known["probability"].fill_null(0).to_numpy(), known["match"].to_numpy()
-    points = curves.curve(chances, matches).over({_threshold(linkage), *curves.THRESHOLDS})
-    calibration = curves.calibration(chances, matches)
-    return figures | curves.figures(points, _threshold(linkage)) | {"calibration": calibration}
-
-
-def pairs_by_row(linkage: Linkage, truth: Answered) -> Floats:
-    """For each row, its pairs that are right, found and true, as far as they were answered."""
-    sure = truth.said != UNSURE
-    weights = 1.0 if truth.sample is None else samples.weights_of(truth.sample)[sure]
-    pairs, rows = truth.pairs.take(sure), len(linkage.entities)
-    return accuracy.by_row(pairs, linkage.joins(pairs), truth.said[sure] == YES, rows, weights)
+    figures |= _by_threshold(linkage, curves.curve(chances, matches))
+    return figures | {"calibration": curves.calibration(chances, matches)}
 
 
 def estimated(linkage: Linkage, truth: Answered) -> tuple[dict[str, Any], pl.DataFrame]:

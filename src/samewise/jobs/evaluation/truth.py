@@ -5,16 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from samewise.core.arrays import Array, Bools, Rows
+from samewise.core.arrays import Array, Bools, Indices, Rows
 from samewise.core.errors import SamewiseError
 from samewise.core.pairs import Pairs, once_each, places_in
 from samewise.fields.column import distinct
 from samewise.fields.glimpse import header_words
-from samewise.jobs.labels import ENTITY, lists_entities, read_columns, read_lines, sample_in
+from samewise.jobs.labels import (
+    ENTITY,
+    ends_in,
+    lists_entities,
+    read_columns,
+    read_lines,
+    sample_in,
+)
 from samewise.jobs.naming import ENDS, Naming
-from samewise.resolving.answers import UNSURE, YES
+from samewise.resolving.answers import NO, UNSURE, YES
 from samewise.resolving.clusters import connected_components
-from samewise.tables import TableLike
+from samewise.tables import TableLike, as_text
 
 OPTION = "--truth"
 SIDES = ("left", "right")
@@ -28,7 +35,7 @@ class Truth:
 
     # Each row's entity; -1 where it is not known.
     entities: Rows
-    # In a link, the matches in order. Two of them that share a row need not imply a third.
+    # In a link, the matching pairs, sorted. They are not closed transitively.
     pairs: Pairs | None
 
     def knows(self, pairs: Pairs) -> Bools:
@@ -47,13 +54,20 @@ class Answered:
     pairs: Pairs
     # 1, 0, or -1 for unsure.
     said: Array
-    # If they were drawn at random, how: see `analysis.samples`.
+    # For a random sample, its strata and weights, as `analysis.samples.estimate` takes them.
     sample: pl.DataFrame | None
 
 
-def filled(text: pl.Series) -> pl.Series:
-    """Without what programs write for nothing, which would make one entity of all such rows."""
+def without_na(text: pl.Series) -> pl.Series:
+    """With "" for NA, NULL and whatever else programs write for a missing value."""
     return text.str.replace(r"(?i)^\s*(?:#?n/?a|nan|null|none|\.)?\s*$", "")
+
+
+def entity_codes(entities: pl.Series) -> Indices:
+    """A code for each distinct entity; -1 where it is missing."""
+    found = distinct(as_text(entities))
+    known = (without_na(found.values) != "").to_numpy()
+    return found.spread(np.where(known, np.arange(len(known), dtype=np.int32), -1), -1)
 
 
 def truth_columns(source: TableLike) -> Columns:
@@ -63,52 +77,67 @@ def truth_columns(source: TableLike) -> Columns:
     return columns
 
 
-def ids_in(columns: Columns, naming: Naming) -> pl.Series:
+def _ids(columns: Columns, naming: Naming) -> pl.Series:
+    """The column with the inputs' own header for ids, or `id`, or the only one that is left."""
     own = [header_words(one.id_column or "").replace(" ", "_") for one in naming.inputs]
     others = [name for name in columns if name not in (*ENTITY, "side")]
-    for name in (*own, "id", *others[:1] * (len(others) == 1)):
-        if name in others:
-            return columns[name]
-    raise SamewiseError(f"The table given to {OPTION} has entities but no column 'id'. Add one.")
+    named = [name for name in (*own, "id") if name in others]
+    if not named and len(others) != 1:
+        raise SamewiseError(
+            f"The table given to {OPTION} has entities but no column 'id'. Add one."
+        )
+    return columns[(named or others)[0]]
 
 
-def on_the_right(columns: Columns, naming: Naming) -> pl.Series:
+def _on_the_right(columns: Columns, naming: Naming) -> pl.Series:
     """For a link's `id` and `entity`, which lines are about the right table."""
     if "side" in columns:
         sides = columns["side"].str.to_lowercase()
         if (odd := sides.filter(~sides.is_in(SIDES))).len():
             raise SamewiseError(f"A `side` in {OPTION} is left or right, not {odd[0]!r}.")
         return sides == "right"
-    ids = ids_in(columns, naming)
+    ids = _ids(columns, naming)
     left, right = (side.places(ids).is_not_null() for side in naming.sides)
-    if (unclear := left == right).any():
-        where = "both sides" if left.filter(unclear)[0] else "neither side"
+    cure = "add a column `side` that says left or right, or list the matches as left_id,right_id"
+    if (both := ids.filter(left & right)).len():
         raise SamewiseError(
-            f"{OPTION} names the id {ids.filter(unclear)[0]!r}, which the result has on {where}. "
-            "Add a column `side` that says left or right, or list the matches as left_id,right_id."
+            f"{OPTION} names the id {both[0]!r}, which both tables have. So {cure}."
+        )
+    if (neither := ids.filter(~left & ~right)).len():
+        raise SamewiseError(
+            f"{OPTION} names the id {neither[0]!r}, which the result has on neither side. Remove "
+            f"its line, or check --id. If it is a row that a written table left unlinked, {cure}."
         )
     return right
 
 
+def ids_by_side(columns: Columns, naming: Naming) -> list[pl.Series]:
+    """The left and the right ids that a link's truth names."""
+    if not lists_entities(columns):
+        return ends_in(columns, naming.sides, OPTION)
+    ids, right = _ids(columns, naming), _on_the_right(columns, naming)
+    return [ids.filter(~right), ids.filter(right)]
+
+
 def _rows(columns: Columns, naming: Naming) -> Rows:
-    ids, (left, right) = ids_in(columns, naming), naming.sides
+    ids, (left, right) = _ids(columns, naming), naming.sides
     if not naming.link:
         return left.named(ids, OPTION)
-    later, rows = on_the_right(columns, naming), np.empty(len(ids), np.int64)
-    rows[~later.to_numpy()] = left.named(ids.filter(~later), OPTION)
-    rows[later.to_numpy()] = right.named(ids.filter(later), OPTION) + naming.offset
+    later, rows = _on_the_right(columns, naming).to_numpy(), np.empty(len(ids), np.int64)
+    rows[~later] = left.named(ids.filter(~later), OPTION)
+    rows[later] = right.named(ids.filter(later), OPTION) + naming.offset
     return rows
 
 
 def _of_entities(columns: Columns, naming: Naming, size: int) -> Truth:
     rows = _rows(columns, naming)
-    codes = distinct(filled(next(columns[name] for name in ENTITY if name in columns))).codes
+    codes = entity_codes(next(columns[name] for name in ENTITY if name in columns))
     if (codes < 0).all():
         raise SamewiseError(f"The table given to {OPTION} names no entity. Fill in that column.")
     entities = np.full(size, -1)
     entities[rows[codes >= 0]] = codes[codes >= 0]
     if (twice := (entities[rows] != codes) & (codes >= 0)).any():
-        repeated = ids_in(columns, naming).filter(twice)[0]
+        repeated = _ids(columns, naming).filter(twice)[0]
         raise SamewiseError(f"{OPTION} gives the id {repeated!r} two entities. Keep one.")
     if not naming.link:
         return Truth(entities, None)
@@ -138,7 +167,7 @@ def read_truth(columns: Columns, naming: Naming) -> Truth | Answered:
     if {"stratum", "weight"} & set(columns):
         return Answered(pairs, said, sample_in(columns, OPTION))
     sure = np.flatnonzero(said != UNSURE)
-    if np.isin(pairs.take(said == YES).packed(), pairs.take(said == 0).packed()).any():
+    if np.isin(pairs.take(said == YES).packed(), pairs.take(said == NO).packed()).any():
         raise SamewiseError(f"{OPTION} labels one pair both 1 and 0. Keep one of the two lines.")
     once = sure[once_each(pairs.take(sure))]
     return Answered(pairs.take(once), said[once], None)

@@ -1,27 +1,24 @@
 """What became of a pair of a panel's rows, and why."""
 
-from dataclasses import replace
 from math import log2
 
 import numpy as np
 
 from samewise.core.arrays import Floats, Rows
-from samewise.core.model import Model
 from samewise.core.pairs import Pairs, ordered, places_in
 from samewise.jobs.explaining.case import (
-    VOUCHED,
+    LABELLED_SAME,
     Case,
-    Finding,
     Verdict,
-    bits_of,
+    adjustment,
     comparison_names,
     level_of,
     near_miss,
-    settling,
 )
-from samewise.jobs.panel.judging import cut_off, em_scorer, weigher
+from samewise.jobs.panel.judging import em_scorer, weigher
 from samewise.jobs.panel.study import Study
-from samewise.report.explanation import DECISIVE, Step
+from samewise.jobs.trace import Trace
+from samewise.report.explanation import DECISIVE, Explanation, Step
 from samewise.scoring.fellegi_sunter import probability
 from samewise.scoring.logistic import logistic
 
@@ -41,10 +38,8 @@ def _seats(case: Case, data: Study) -> list[Step]:
 def _comparisons(case: Case, data: Study, pair: Pairs, weights: Floats) -> list[Step]:
     comparer, records, steps = data.evidence.comparer, data.seats.records[list(case.rows)], []
     for slot, outcome, weight in zip(comparer.slots, comparer(pair), weights, strict=True):
-        name, part = (
-            comparison_names(case.model)[slot.name],
-            data.boards.parts[slot.comparison.parts[0]],
-        )
+        name = comparison_names(case.model)[slot.name]
+        part = data.boards.parts[slot.comparison.parts[0]]
         left, right = part.take(records).cells().fill_null("")
         if left or right:
             level = level_of(slot, outcome[0])
@@ -95,14 +90,9 @@ def _conflict(data: Study, ones: Rows, others: Rows) -> str | None:
 
 def _rival(case: Case, data: Study) -> Verdict | None:
     """A link of either row into the other's filing."""
-    decided, places = case.trace.decided, []
-    records, filings = data.seats.records, data.boards.filings
-    for row, partner in (case.scored_as, case.scored_as[::-1]):
-        some = case.places_of(row)
-        others = decided.pairs.left[some] + decided.pairs.right[some] - row
-        same = filings[records[others]] == filings[records[partner]]
-        places.append(some[same & decided.linked[some]])
-    return case.rival(np.concatenate(places), "A person has one seat in each filing")
+    places = case.competing(data.boards.filings[data.seats.records])
+    linked = places[case.trace.decided.linked[places]]
+    return case.rival(linked, "A person has one seat in each filing")
 
 
 def _barred(data: Study, pair: Pairs) -> Verdict | None:
@@ -118,15 +108,14 @@ def _barred(data: Study, pair: Pairs) -> Verdict | None:
 
 
 def _why_not(case: Case, data: Study, alone: float, strength: float) -> Verdict:
-    cut = cut_off(case.model, case.model.method)
-    if max(alone, strength) < cut:
-        return case.against_cut(strength, cut)
+    if max(alone, strength) < case.cut:
+        return case.against_cut(strength)
     if case.place is None:
         return Verdict("never compared", "Their names are too unlike to have been put forward.")
     if rival := _rival(case, data):
         return rival
-    if strength < cut:
-        return case.against_cut(strength, cut)
+    if strength < case.cut:
+        return case.against_cut(strength)
     if case.rows != case.scored_as:
         return Verdict("constraint", "One repeats a name in its filing, and so stays alone.")
     people = (data.seats.records[case.members(row)] for row in case.scored_as)
@@ -136,40 +125,34 @@ def _why_not(case: Case, data: Study, alone: float, strength: float) -> Verdict:
 
 
 def _why_linked(case: Case, data: Study, pair: Pairs, strength: float) -> Verdict:
-    cut = cut_off(case.model, case.model.method)
     if _label(data, pair):
-        return VOUCHED
+        return LABELLED_SAME
     if pair.left == pair.right:
         return Verdict("identical", "They are one name in one organization and year.")
-    if case.place is not None and strength >= cut:
-        return case.against_cut(strength, cut)
-    return case.through_others(cut)
+    if case.place is not None and strength >= case.cut:
+        return case.against_cut(strength)
+    return case.through_others()
 
 
-def _scale(model: Model) -> Finding:
-    """A finding that has yet to be filled in, on the model's scale."""
-    unnamed = Verdict("never compared", "One is a placeholder, or lacks a name, an EIN or a year.")
-    if model.method == "weighted":
-        return Finding(False, unnamed, [], "points", cut_off(model, model.method), None)
-    return Finding(False, unnamed, [], "bits", bits_of(model.threshold), None)
-
-
-def finding(case: Case, data: Study) -> Finding:
-    records, found = data.seats.records[list(case.rows)], _scale(case.model)
+def explanation(trace: Trace, data: Study, rows: tuple[int, int]) -> Explanation:
+    records = data.seats.records[list(rows)]
     if records.min() < 0:
-        return found._replace(steps=_seats(case, data))
-    pair, additive = ordered(*records[:, None]), found.unit == "points"
-    case = replace(case, scored_as=tuple(data.boards.rows[records].tolist()))
+        case, why = (
+            Case(trace, rows, rows),
+            "One is a placeholder, or lacks a name, an EIN or a year.",
+        )
+        return case.explanation(False, Verdict("never compared", why), _seats(case, data), None)
+    pair, additive = ordered(*records[:, None]), trace.model.method == "weighted"
+    case = Case(trace, rows, tuple(data.boards.rows[records].tolist()))
     steps = _seats(case, data) + _evidence(case, data, pair)
     total = sum(step.weight or 0.0 for step in steps)
     alone = strength = total if additive else float(probability(np.array(total)))
     if case.place is not None:
         strength = float(case.trace.decided.strengths[case.place])
         if not additive:
-            steps += settling("the board", "its turnover, and rivals", total, strength)
+            steps += adjustment("the board", "its turnover, and rivals", total, strength)
     if case.together:
         verdict = _why_linked(case, data, pair, strength)
     else:
         verdict = _barred(data, pair) or _why_not(case, data, alone, strength)
-    chance = None if additive else strength
-    return found._replace(linked=case.together, verdict=verdict, steps=steps, probability=chance)
+    return case.explanation(case.together, verdict, steps, strength)

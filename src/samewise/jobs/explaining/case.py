@@ -1,19 +1,21 @@
 """A pair of rows, and what a result knows about it whatever the job."""
 
+from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from math import log2
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from samewise.comparing.comparer import Slot
-from samewise.core.arrays import Rows
+from samewise.core.arrays import Array, Rows
 from samewise.core.model import Model
 from samewise.core.protocols import MISSING, RARITIES, USUAL
 from samewise.core.wording import chance
+from samewise.jobs.panel.judging import cut_off
 from samewise.jobs.trace import Trace
-from samewise.report.explanation import Reason, Step
+from samewise.report.explanation import Explanation, Reason, Step
 
 # A value this many bits from the usual frequency is called rare, or common.
 _NOTABLE = 2
@@ -28,19 +30,8 @@ class Verdict(NamedTuple):
     others: tuple[int, ...] = ()
 
 
-VOUCHED = Verdict("label", "They are labelled as the same, which counts above the evidence.")
+LABELLED_SAME = Verdict("label", "They are labelled as the same, which counts above the evidence.")
 _NO_RULE = Verdict("too weak", "No rule holds.")
-
-
-class Finding(NamedTuple):
-    """What a job has to say about a pair."""
-
-    linked: bool
-    verdict: Verdict
-    steps: list[Step]
-    unit: Literal["bits", "points"] | None
-    cut: float
-    probability: float | None
 
 
 def bits_of(probability: float) -> float:
@@ -49,7 +40,7 @@ def bits_of(probability: float) -> float:
 
 
 def figure(model: Model, strength: float) -> str:
-    """A pair's strength, as its method has it."""
+    """A pair's probability or score, as text."""
     if model.method == "rules":
         return "a rule"
     return f"{strength:.1f}" if model.method == "weighted" else chance(strength)
@@ -58,18 +49,16 @@ def figure(model: Model, strength: float) -> str:
 def comparison_names(model: Model) -> dict[str, str]:
     """For each comparison, the shortest name that says which it is."""
     weights, names = model.fit.weights, {}
+    fields, comparisons = Counter(w.field for w in weights), Counter(w.comparison for w in weights)
     for one in weights:
         if model.job == "panel":
             name = one.comparison + " name" * (one.comparison in ("last", "first", "middle"))
-        elif one.comparison in ("name", "text") or [w.field for w in weights].count(one.field) == 1:
+        elif one.comparison in ("name", "text") or fields[one.field] == 1:
             name = one.field
+        elif one.comparison.endswith((" name", "suffix")) and comparisons[one.comparison] == 1:
+            name = one.comparison
         else:
-            unique = [w.comparison for w in weights].count(one.comparison) == 1
-            name = (
-                one.comparison
-                if unique and one.comparison.endswith((" name", "suffix"))
-                else one.name
-            )
+            name = one.name
         names[one.name] = name
     return names
 
@@ -90,7 +79,7 @@ def near_miss(bits: float) -> list[Step]:
     return [Step("near misses", outcome, bits)] if abs(bits) > 0.05 else []
 
 
-def settling(name: str, outcome: str, bits: float, probability: float) -> list[Step]:
+def adjustment(name: str, outcome: str, bits: float, probability: float) -> list[Step]:
     """The step from what a pair weighs by itself to its final probability, if they differ."""
     change = bits_of(probability) - min(max(bits, bits_of(0)), bits_of(1))
     if abs(change) < 0.05 or min(bits, bits_of(probability)) > bits_of(0.9999):
@@ -108,6 +97,11 @@ class Case:
     @property
     def model(self) -> Model:
         return self.trace.model
+
+    @property
+    def cut(self) -> float:
+        """The threshold, or the least score."""
+        return cut_off(self.model, self.model.method)
 
     @property
     def together(self) -> bool:
@@ -134,7 +128,8 @@ class Case:
         places = np.flatnonzero((pairs.left == row) | (pairs.right == row))
         return places[places != self.place]
 
-    def against_cut(self, value: float, cut: float) -> Verdict:
+    def against_cut(self, value: float) -> Verdict:
+        cut = self.cut
         if self.model.method == "rules":
             holds = value >= cut
             return Verdict("strong enough", "A rule holds.") if holds else _NO_RULE
@@ -146,6 +141,15 @@ class Case:
         if value >= cut:
             return Verdict("strong enough", f"{said} reaches the {name} of {cut:g}.")
         return Verdict("too weak", f"{said} falls short of the {name} of {cut:g}.")
+
+    def competing(self, groups: Array) -> Rows:
+        """The places of either row's pairs with another row of its partner's group."""
+        pairs, places = self.trace.decided.pairs, []
+        for row, partner in (self.scored_as, self.scored_as[::-1]):
+            some = self.places_of(row)
+            others = groups[pairs.left[some] + pairs.right[some] - row]
+            places.append(some[(others == groups[partner]) & (others >= 0)])
+        return np.concatenate(places)
 
     def rival(self, places: Rows, because: str) -> Verdict | None:
         """The best of these competing pairs: one that was linked, if any was."""
@@ -162,7 +166,7 @@ class Case:
         why += ". The two pairs are equally strong." if tied else "."
         return Verdict("better rival", why, (one, other))
 
-    def through_others(self, cut: float) -> Verdict:
+    def through_others(self) -> Verdict:
         """The shortest chain of links between the two rows."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import breadth_first_order
@@ -170,9 +174,8 @@ class Case:
         decided, members = self.trace.decided, self.members(self.rows[0])
         inside = np.zeros(len(self.trace.entities), bool)
         inside[members] = True
-        links = decided.pairs.take(
-            inside[decided.pairs.left] & decided.linked & (decided.strengths >= cut)
-        )
+        strong = decided.linked & (decided.strengths >= self.cut)
+        links = decided.pairs.take(inside[decided.pairs.left] & strong)
         members = np.union1d(np.union1d(members, self.scored_as), links.right)
         ends = tuple(np.searchsorted(members, end) for end in links)
         graph = coo_array((np.ones(links.size), ends), shape=(len(members),) * 2).tocsr()
@@ -187,3 +190,15 @@ class Case:
         path = " – ".join(self.id(row) for row in (self.rows[0], *chain[:20], self.rows[1]))
         why = f"They have no link of their own, but a chain of links joins them: {path}."
         return Verdict("through others", why, tuple(chain))
+
+    def explanation(
+        self, linked: bool, verdict: Verdict, steps: list[Step], strength: float | None
+    ) -> Explanation:
+        left, right = map(self.id, self.rows)
+        others = tuple(map(self.id, verdict.others))
+        found = partial(Explanation, left, right, linked, verdict.reason, verdict.why, tuple(steps))
+        if self.model.method == "rules":
+            return found(None, 0.0, None, others)
+        if self.model.method == "weighted":
+            return found("points", self.cut, None, others)
+        return found("bits", bits_of(self.cut), strength, others)

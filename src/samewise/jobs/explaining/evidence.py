@@ -37,7 +37,7 @@ def _value(case: Case, run: Run, slot: Slot, row: int) -> str:
 
 
 def _outcome(run: Run, outcomes: Outcomes, place: int) -> str:
-    """The comparison's level, and the other comparison that made it less of a surprise."""
+    """The comparison's level, and the other comparison on which its weight is conditioned."""
     slots, layout, levels = run.comparer.slots, run.scorer.layout, outcomes // RARITIES
     level = level_of(slots[place], outcomes[place])
     parents = [parent for parent in layout.parents[place] if levels[parent] != MISSING]
@@ -56,16 +56,8 @@ def _label_free(case: Case, run: Run, pair: Pairs) -> list[Step]:
         left, right = (_value(case, run, slot, row) for row in case.rows)
         if left or right or weight:
             outcome = _outcome(run, outcomes[:, 0], place)
-            steps.append(
-                Step(
-                    comparison_names(run.model)[slot.name],
-                    outcome,
-                    weight,
-                    left,
-                    right,
-                    weight < -DECISIVE,
-                )
-            )
+            name = comparison_names(run.model)[slot.name]
+            steps.append(Step(name, outcome, weight, left, right, vetoes=weight < -DECISIVE))
     return steps + near_miss(float(run.scorer.weigh(outcomes)[0] - log2(prior) - weights.sum()))
 
 
@@ -90,9 +82,8 @@ def _features(case: Case, run: Run, learner: Learner, pair: Pairs) -> list[Step]
         _written(case, text, f"{value:.3g}", None if factor is None else factor * value)
         for text, value, factor in zip(learner.features, values, factors, strict=True)
     ]
-    return [Step("before looking", "the intercept", learner.intercept)] * (
-        not learner.trees
-    ) + steps
+    intercept = Step("before looking", "the intercept", learner.intercept)
+    return steps if learner.trees else [intercept, *steps]
 
 
 def steps_of(case: Case, run: Run, pair: Pairs, weight: float) -> list[Step]:

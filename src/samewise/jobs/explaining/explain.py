@@ -4,7 +4,6 @@ import polars as pl
 
 from samewise.core.errors import SamewiseError
 from samewise.jobs.explaining import boards, matching
-from samewise.jobs.explaining.case import Case
 from samewise.jobs.pipeline import Run
 from samewise.jobs.trace import Trace
 from samewise.report.explanation import Explanation
@@ -23,23 +22,6 @@ def explain(trace: Trace, left: object, right: object) -> Explanation:
 
 def explain_rows(trace: Trace, left: int, right: int) -> Explanation:
     """The rows are numbered as in `trace`."""
-    run, rows = trace.run, (left, right)
-    if isinstance(run, Run):
-        scored_as = run.records.rows[run.records.records[list(rows)]]
-        case = Case(trace, rows, tuple(scored_as.tolist()))
-        found = matching.finding(case, run)
-    else:
-        case = Case(trace, rows, rows)
-        found = boards.finding(case, run)
-    return Explanation(
-        case.id(left),
-        case.id(right),
-        found.linked,
-        found.verdict.reason,
-        found.verdict.why,
-        tuple(found.steps),
-        found.unit,
-        found.cut,
-        found.probability,
-        tuple(map(case.id, found.verdict.others)),
-    )
+    if isinstance(trace.run, Run):
+        return matching.explanation(trace, trace.run, (left, right))
+    return boards.explanation(trace, trace.run, (left, right))

@@ -5,11 +5,12 @@ import numpy as np
 from samewise.core.arrays import Floats, Rows
 from samewise.core.pairs import Pairs, ordered
 from samewise.core.wording import listed
-from samewise.jobs.explaining.case import VOUCHED, Case, Finding, Verdict, bits_of, settling
+from samewise.jobs.explaining.case import LABELLED_SAME, Case, Verdict, adjustment
 from samewise.jobs.explaining.evidence import holding, steps_of
 from samewise.jobs.guided.evidence import plain_weights
 from samewise.jobs.pipeline import Run
-from samewise.report.explanation import Step
+from samewise.jobs.trace import Trace
+from samewise.report.explanation import Explanation, Step
 from samewise.resolving.answers import NO, YES
 from samewise.resolving.competition import single_sides
 from samewise.scoring.fellegi_sunter import probability
@@ -69,13 +70,8 @@ def _rival_in_group(case: Case, run: Run) -> Verdict | None:
     """Under `unique_within`, a record has one partner at most in each group."""
     if run.apart is None:
         return None
-    pairs, groups, places = case.trace.decided.pairs, run.apart[run.records.records], []
-    for row, partner in (case.scored_as, case.scored_as[::-1]):
-        some = case.places_of(row)
-        others = pairs.left[some] + pairs.right[some] - row
-        places.append(some[(groups[others] == groups[partner]) & (groups[others] >= 0)])
     because = f"A record has one partner at most for each {run.model.unique_within}"
-    return case.rival(np.concatenate(places), because)
+    return case.rival(case.competing(run.apart[run.records.records]), because)
 
 
 def _across(ones: Rows, others: Rows) -> Pairs:
@@ -107,7 +103,7 @@ def _overruled(case: Case, run: Run, chance: float) -> Verdict:
     if rival and (link or weakened):
         return rival
     if weakened:
-        return case.against_cut(chance, case.model.threshold)
+        return case.against_cut(chance)
     if link:
         return Verdict("label", "A link would chain together records labelled as different.")
     across = _across(*map(case.members, case.rows))
@@ -122,12 +118,11 @@ def _ruled_out(steps: list[Step]) -> Verdict | None:
 
 
 def _why_linked(case: Case, pair: Pairs, chance: float) -> Verdict:
-    cut = case.model.threshold
-    if case.place is not None and chance >= cut:
-        return case.against_cut(chance, cut)
+    if case.place is not None and chance >= case.cut:
+        return case.against_cut(chance)
     if pair.left == pair.right:
         return Verdict("identical", "They are copies of one record, and go where it goes.")
-    return case.through_others(cut)
+    return case.through_others()
 
 
 def _by_itself(case: Case, run: Run, pair: Pairs, weight: Floats) -> float:
@@ -143,31 +138,31 @@ def _by_itself(case: Case, run: Run, pair: Pairs, weight: Floats) -> float:
 
 
 def _why_not(case: Case, run: Run, alone: float, chance: float) -> Verdict:
-    if max(alone, chance) < case.model.threshold:
-        return case.against_cut(chance, case.model.threshold)
+    if max(alone, chance) < case.cut:
+        return case.against_cut(chance)
     return _never_compared(run) if case.place is None else _overruled(case, run, chance)
 
 
-def finding(case: Case, run: Run) -> Finding:
-    model, decided, place = run.model, case.trace.decided, case.place
+def explanation(trace: Trace, run: Run, asked: tuple[int, int]) -> Explanation:
+    scored_as = run.records.rows[run.records.records[list(asked)]]
+    case = Case(trace, asked, tuple(scored_as.tolist()))
+    model, decided, place = run.model, trace.decided, case.place
     rows = ordered(*np.array(case.rows)[:, None])
     pair = _on_records(run, rows)
     weight = _weigh(run, pair)
     steps, chance = steps_of(case, run, pair, float(weight[0])), float(probability(weight)[0])
-    vouched = run.binding is not None and run.binding.answers.of(pair)[0] == YES
-    barred = None if vouched else _barred(case, run, rows)
-    if place is not None and not vouched and not barred and model.method != "rules":
+    labelled = run.binding is not None and run.binding.answers.of(pair)[0] == YES
+    barred = None if labelled else _barred(case, run, rows)
+    if place is not None and not labelled and not barred and model.method != "rules":
         chance = float(decided.strengths[place])
-        steps += settling("rivals", "other candidates compete", float(weight[0]), chance)
+        steps += adjustment("rivals", "other candidates compete", float(weight[0]), chance)
 
     linked = case.together
     if model.job == "link":
         linked = place is not None and bool(decided.linked[place])
     if linked:
-        verdict = VOUCHED if vouched else _why_linked(case, pair, chance)
+        verdict = LABELLED_SAME if labelled else _why_linked(case, pair, chance)
     else:
         alone = _by_itself(case, run, pair, weight)
         verdict = barred or _ruled_out(steps) or _why_not(case, run, alone, chance)
-    if model.method == "rules":
-        return Finding(linked, verdict, steps, None, 0.0, None)
-    return Finding(linked, verdict, steps, "bits", bits_of(model.threshold), chance)
+    return case.explanation(linked, verdict, steps, chance)

@@ -8,18 +8,18 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from samewise.analysis.inference.association import first_axis
 from samewise.analysis.inference.equations import summing
 from samewise.analysis.inference.mixture import Mixture, bootstrap
-from samewise.analysis.inference.tables import first_axis, shares_of
 from samewise.core.arrays import Floats, Rows
 from samewise.core.errors import SamewiseError
 from samewise.core.pairs import Pairs
-from samewise.jobs.inference.given import linkage_of
 from samewise.jobs.inference.layout import Summary, check_alpha, laid_out
-from samewise.jobs.inference.linkage import Linkage
+from samewise.jobs.inference.linkage import LinkedFiles
+from samewise.jobs.inference.links import UsableLinks, Weights, complete, weights_for
 from samewise.jobs.inference.notes import cautions, remarks
-from samewise.jobs.inference.observed import Observed, Weights, complete, weights_for
-from samewise.jobs.inference.rates import Rates, belief_in, rates_of
+from samewise.jobs.inference.rates import Rates, link_chances, rates_of
+from samewise.jobs.inference.reading import linked_files
 from samewise.jobs.inference.seeds import seeded
 from samewise.jobs.inference.variables import named, variables_of
 from samewise.jobs.options import Names, one_of
@@ -73,7 +73,7 @@ class Crosstab:
 class _Grid:
     """The table's cells: those of the values that the links have."""
 
-    data: Observed
+    data: UsableLinks
     weights: Weights
     found: Sequence[Rows]
 
@@ -97,7 +97,7 @@ class _Grid:
         return summing(cells, self.weights.of(pairs), self.shape[0] * self.shape[1]).T.tocsr()
 
 
-def _grid(linkage: Linkage, rows: str, columns: str, reweight: Names) -> _Grid:
+def _grid(linkage: LinkedFiles, rows: str, columns: str, reweight: Names) -> _Grid:
     both = [named(variables_of(linkage), name, "The table") for name in (rows, columns)]
     if both[0].name == both[1].name:
         raise SamewiseError(
@@ -125,13 +125,18 @@ def _replicated(
 
     seen = values(data.links)
     decoys, pairs = data.decoys(data.variables[0].side, seen[0], rng)
-    belief = belief_in(data, rates, calibrate, decoys, (seen, values(pairs)))
-    one_file = data.variables[0].side == data.variables[1].side
-    if one_file or data.negligible(rates.overall + np.sqrt(rates.variances[0])):
-        belief = replace(belief, chances=np.ones(seen.shape[1]), variance=0.0, influence=None)
-    model = Mixture(belief, decoys, data.clusters, counting=True)
+    calibrated = link_chances(data, rates, calibrate, decoys, (seen, values(pairs)))
+    if data.from_one_file or data.negligible(rates.overall + np.sqrt(rates.variances[0])):
+        calibrated = replace(
+            calibrated, chances=np.ones(seen.shape[1]), variance=0.0, influence=None
+        )
+    model = Mixture(calibrated, decoys, data.clusters, counting=True)
     tables = bootstrap(grid.matrix(data.links), grid.matrix(pairs), model, replicates, rng)
-    return tables.reshape(-1, *grid.shape), rates.overall if one_file else belief.rate
+    return tables.reshape(-1, *grid.shape), rates.overall if data.from_one_file else calibrated.rate
+
+
+def _shares(tables: Floats, axes: tuple[int, ...]) -> Floats:
+    return tables / np.maximum(tables.sum(axis=axes, keepdims=True), 1e-300)
 
 
 def _figures(name: str, tables: Floats, naive: Floats, alpha: float) -> dict[str, Floats]:
@@ -168,7 +173,7 @@ def crosstab(
     check_alpha(alpha)
     if not 100 <= replicates <= 20_000:
         raise SamewiseError(f"--replicates is from 100 to 20,000, not {replicates!r}.")
-    linkage = linkage_of(
+    linkage = linked_files(
         links, left, right, id=id, cardinality=cardinality, threshold=threshold, evidence=evidence
     )
     grid = _grid(linkage, rows, columns, reweight)
@@ -180,11 +185,11 @@ def crosstab(
     if below := int((tables[0] < -0.5).sum()):
         notes.append(f"The correction took {below} of the cells below 0. They are shown as 0.")
     # No count is negative, and the links' total stays what it is.
-    tables = shares_of(tables.clip(0), _AXES["all"]) * naive.sum()
+    tables = _shares(tables.clip(0), _AXES["all"]) * naive.sum()
     table = pl.DataFrame(
         grid.titles()
         | _figures("count", tables, naive, alpha)
-        | _figures("share", shares_of(tables, axes), shares_of(naive, axes), alpha)
+        | _figures("share", _shares(tables, axes), _shares(naive, axes), alpha)
     )
     title = [
         f"{data.links.size:,} links; shares of {normalize.replace('all', 'the whole')}, "

@@ -54,9 +54,8 @@ def _of_link(trace: Trace, run: Run) -> Draw:
     (left, right), found = trace.inputs, trace.decided
     order = np.argsort(-found.strengths, kind="stable")
     if run.binding:
-        order = order[
-            np.argsort(~run.binding.said_yes(run.scored.pairs.take(order)), kind="stable")
-        ]
+        labelled = run.binding.said_yes(run.scored.pairs.take(order))
+        order = order[np.argsort(~labelled, kind="stable")]
     pairs, sides = found.pairs.take(order), single_sides(run.model.cardinality)
     chances = in_turn([pairs[side] for side in sides], found.strengths[order])
     # An end that may have many links is a node of its own.
@@ -96,11 +95,8 @@ def _of_dedupe(trace: Trace, run: Run) -> Draw:
         )
         entities = group(shaken, "average", 0).entities
         ids = entity_ids(entities, identities)
-        return in_memory(
-            with_entity_columns(
-                trace.inputs, ids, np.bincount(entities)[entities], np.full(len(entities), np.nan)
-            )
-        )
+        sizes, confidence = np.bincount(entities)[entities], np.full(len(entities), np.nan)
+        return in_memory(with_entity_columns(trace.inputs, ids, sizes, confidence))
 
     return draw
 

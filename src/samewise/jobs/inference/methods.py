@@ -12,16 +12,16 @@ from samewise.core.arrays import Floats, Rows
 from samewise.core.errors import SamewiseError
 from samewise.core.pairs import Pairs
 from samewise.jobs.inference.formula import Design
-from samewise.jobs.inference.observed import Observed, Weights
-from samewise.jobs.inference.rates import Rates, belief_in
+from samewise.jobs.inference.links import UsableLinks, Weights
+from samewise.jobs.inference.rates import Rates, link_chances
 from samewise.jobs.inference.seeds import seeded
 
 METHODS = ("mixture", "lahiri-larsen", "chambers", "scheuren-winkler", "naive")
 
 
 @dataclass(frozen=True)
-class Case:
-    data: Observed
+class Problem:
+    data: UsableLinks
     design: Design
     weights: Weights
     # Turns the design's columns into those that are fitted.
@@ -33,9 +33,9 @@ class Case:
         return max(self.design.formula.sides(self.design.formula.outcome), default=0)
 
 
-def check_fit(method: str, case: Case) -> None:
-    formula = case.design.formula
-    if method == "scheuren-winkler" and case.links.logistic:
+def check_fit(method: str, problem: Problem) -> None:
+    formula = problem.design.formula
+    if method == "scheuren-winkler" and problem.links.logistic:
         raise SamewiseError(
             "scheuren-winkler corrects linear regressions, and this outcome has two values. "
             "Use mixture or lahiri-larsen."
@@ -49,18 +49,18 @@ def check_fit(method: str, case: Case) -> None:
         )
 
 
-def _records(case: Case, side: int) -> tuple[Rows, Floats]:
+def _records(problem: Problem, side: int) -> tuple[Rows, Floats]:
     """The rows of a file that could be partners, with their outcomes or their predictors."""
-    design, links = case.design, case.data.links
-    rows = np.flatnonzero(design.fits(side, case.data.linkage.files[side].table.height))
+    design, links = problem.design, problem.data.links
+    rows = np.flatnonzero(design.fits(side, problem.data.linkage.files[side].table.height))
     anyone = np.full(len(rows), links[1 - side][0])
     pairs = Pairs(rows, anyone) if side == 0 else Pairs(anyone, rows)
-    values = design.y(pairs)[:, None] if side == case.outcome_side else design.x(pairs)
+    values = design.y(pairs)[:, None] if side == problem.outcome_side else design.x(pairs)
     finite = np.isfinite(values).all(axis=1)
     return rows[finite], values[finite]
 
 
-def _partners(data: Observed, side: int, rows: Rows) -> candidates.Partners:
+def _partners(data: UsableLinks, side: int, rows: Rows) -> csr_array:
     """Among the `rows` of one file, the partners of the links' records in the other."""
     linkage = data.linkage
     places = np.full(linkage.files[side].table.height, -1)
@@ -74,40 +74,40 @@ def _partners(data: Observed, side: int, rows: Rows) -> candidates.Partners:
     return candidates.partners(data.links[1 - side], places[data.links[side]], data.chances, rivals)
 
 
-def _mixture(case: Case, rates: Rates, calibrate: bool, seed: int) -> tuple[Estimate, float]:
-    data, links = case.data, case.links
-    decoys, pairs = data.decoys(case.outcome_side, links.y, seeded(seed))
-    y, x = case.design.y(pairs), case.design.x(pairs) @ case.basis
+def _mixture(problem: Problem, rates: Rates, calibrate: bool, seed: int) -> tuple[Estimate, float]:
+    data, links = problem.data, problem.links
+    decoys, pairs = data.decoys(problem.outcome_side, links.y, seeded(seed))
+    y, x = problem.design.y(pairs), problem.design.x(pairs) @ problem.basis
     if not (np.isfinite(y).all() and np.isfinite(x).all()):
         raise SamewiseError(
             "A term that joins both files has no value for some pairs of their rows, so false "
             "links cannot be imitated. Rewrite it, or use the method naive."
         )
-    false = replace(links, y=y, x=x, weights=case.weights.of(pairs))
+    false = replace(links, y=y, x=x, weights=problem.weights.of(pairs))
     naive = solve(links.equations, links)[0]
     seen, expected = (np.stack([one.y, (one.x @ naive).round(9)]) for one in (links, false))
-    belief = belief_in(data, rates, calibrate, decoys, (seen, expected))
-    model = Mixture(belief, decoys, data.clusters, counting=case.weights.note is not None)
-    return mixture(links, false, model), belief.rate
+    calibrated = link_chances(data, rates, calibrate, decoys, (seen, expected))
+    model = Mixture(calibrated, decoys, data.clusters, counting=problem.weights.note is not None)
+    return mixture(links, false, model), calibrated.rate
 
 
 def corrected(
-    method: str, case: Case, rates: Rates, calibrate: bool, seed: int
+    method: str, problem: Problem, rates: Rates, calibrate: bool, seed: int
 ) -> tuple[Estimate, float]:
     """The estimate, and the share of false links that it allows for."""
     if method == "mixture":
-        return _mixture(case, rates, calibrate, seed)
-    data, links, side = case.data, case.links, case.outcome_side
+        return _mixture(problem, rates, calibrate, seed)
+    data, links, side = problem.data, problem.links, problem.outcome_side
     if method == "chambers":
         found = candidates.chambers(
             links, data.clusters, rates.blocks, rates.values, rates.variances
         )
     elif method == "lahiri-larsen":
-        rows, x = _records(case, 1 - side)
+        rows, x = _records(problem, 1 - side)
         partners = _partners(data, 1 - side, rows)
-        found = candidates.lahiri_larsen(links, data.clusters, x @ case.basis, partners)
+        found = candidates.lahiri_larsen(links, data.clusters, x @ problem.basis, partners)
     else:
-        rows, y = _records(case, side)
-        expected = _partners(data, side, rows).expected(y[:, 0])
+        rows, y = _records(problem, side)
+        expected = candidates.expected_values(_partners(data, side, rows), y[:, 0])
         found = candidates.scheuren_winkler(links, data.clusters, expected)
     return found, rates.overall

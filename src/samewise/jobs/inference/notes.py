@@ -1,13 +1,14 @@
 """What the reader of an estimate should know about the links behind it."""
 
-from samewise.jobs.inference.observed import Observed
+from samewise.analysis.inference.calibration import one_partner_each
+from samewise.jobs.inference.links import UsableLinks
 from samewise.jobs.inference.rates import STATED, Rates
 
 _FEW = 50
 
 
-def cautions(data: Observed) -> list[str]:
-    """The notes that someone who reads only the figures must not miss."""
+def cautions(data: UsableLinks) -> list[str]:
+    """The notes that are also given as warnings."""
     found = []
     if used := [one.name for one in data.evidence]:
         found.append(
@@ -20,9 +21,9 @@ def cautions(data: Observed) -> list[str]:
     return found
 
 
-def remarks(data: Observed, rates: Rates, rate: float) -> list[str]:
+def remarks(data: UsableLinks, rates: Rates, rate: float) -> list[str]:
     found, stated = [], data.stated_rate
-    if len({one.side for one in data.variables}) < 2:
+    if data.from_one_file:
         found.append("All variables are from one file, so false links do not matter.")
     elif data.negligible(rate):
         found.append("Hardly a false link is expected, so nothing was corrected.")
@@ -33,9 +34,10 @@ def remarks(data: Observed, rates: Rates, rate: float) -> list[str]:
             f"The probabilities put the false links at {stated:.1%}, and the linked data at "
             f"{rate:.1%}. A reviewed sample would settle it (--review)."
         )
-    if (data.chances - data.chances / data.claims.clip(1)).mean() > 0.01:
+    if one_partner_each(data.chances, data.competing) is not None:
+        shared = (data.competing > data.chances).sum()
         found.append(
-            f"{(data.claims > data.chances).sum():,} links share a record with another. If nobody "
-            "is in a file twice, link with --cardinality one-to-one."
+            f"{shared:,} links share a record with another. If nobody is in a file twice, "
+            "link with --cardinality one-to-one."
         )
     return found

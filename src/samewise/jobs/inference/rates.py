@@ -20,7 +20,8 @@ from samewise.analysis.samples import estimate
 from samewise.core.arrays import Floats, Rows
 from samewise.core.errors import SamewiseError
 from samewise.core.pairs import Pairs, places_in
-from samewise.jobs.inference.observed import Observed
+from samewise.jobs.evaluation.truth import SIDES
+from samewise.jobs.inference.links import UsableLinks
 from samewise.jobs.inference.variables import Variable, named, variables_of
 from samewise.jobs.labels import answers_in, read_columns, sample_in
 from samewise.jobs.naming import ENDS, FINGERPRINTS, Side
@@ -45,7 +46,7 @@ class Rates:
         return float(self.values[self.blocks].mean())
 
     def explaining(self, rate: float) -> str:
-        """Where a rate that started from these came from."""
+        """The source of `rate`, which calibration may have moved away from these."""
         return self.source + " and the linked data" * (abs(rate - self.overall) > 1e-9)
 
 
@@ -68,23 +69,22 @@ def _given(rate: RateLike, blocks: list[str], by: Variable | None) -> list[float
     return [_checked(rates[block]) for block in blocks]
 
 
-def _reviewed(data: Observed, review: TableLike) -> tuple[pl.DataFrame, Pairs]:
+def _reviewed(data: UsableLinks, review: TableLike) -> tuple[pl.DataFrame, Pairs]:
     """The reviewed links, as a sample and as pairs of rows."""
     linkage, columns = data.linkage, read_columns(review, (*ENDS, "label"), "--review")
-    sides = [Side([one]) for one in linkage.files]
-    if linkage.whole:
-        named_ends = zip(sides, ENDS, FINGERPRINTS, strict=True)
-        ends = [
-            side.labelled(columns[ids], columns.get(prints)) for side, ids, prints in named_ends
-        ]
-    else:
-        found = (side.places(columns[ids]) for side, ids in zip(sides, ENDS, strict=True))
-        ends = [rows.cast(pl.Int64).fill_null(-2).to_numpy() for rows in found]
+    ends = []
+    for file, name, end, prints in zip(linkage.files, SIDES, ENDS, FINGERPRINTS, strict=True):
+        side = Side([file])
+        if name in linkage.partial:
+            # An unlinked row is not in the table, and no link has a row of -2.
+            ends.append(side.places(columns[end]).cast(pl.Int64).fill_null(-2).to_numpy())
+        else:
+            ends.append(side.labelled(columns[end], columns.get(prints) if side.numbered else None))
     pairs = Pairs(*ends)
     places = places_in(linkage.pairs.packed(), pairs.packed())
     links = np.append(linkage.linked, False)[places]
     if "weight" in columns:
-        sample = sample_in(read_columns(review, (), "--review"), "--review")
+        sample = sample_in(columns, "--review")
         # A link that the review itself has since undone still speaks for those like it.
         links |= sample["linked"].to_numpy() & (np.append(linkage.chances, 0)[places] == 0)
     else:
@@ -95,16 +95,17 @@ def _reviewed(data: Observed, review: TableLike) -> tuple[pl.DataFrame, Pairs]:
 
 
 def _estimated(sample: pl.DataFrame, where: str) -> tuple[float, float]:
+    """The share of false links, and its variance."""
     if not sample["label"].is_not_null().any():
         raise SamewiseError(
             f"--review has no answer about any link{where}. "
             "Review a sample of the links, such as that of --review-sample."
         )
-    value, low, high = estimate(sample).false_link_rate
-    return min(value, _HIGHEST), ((high - low) / 2 / 1.96) ** 2
+    precision, low, high = estimate(sample).intervals["precision"]
+    return min(1 - precision, _HIGHEST), ((high - low) / 2 / 1.96) ** 2
 
 
-def rates_of(data: Observed, rate: RateLike, review: TableLike | None, by: str | None) -> Rates:
+def rates_of(data: UsableLinks, rate: RateLike, review: TableLike | None, by: str | None) -> Rates:
     """Without a rate or a review, each block's is that which its probabilities imply."""
     if rate is not None and review is not None:
         raise SamewiseError("--rate and --review both give the share of false links. Keep one.")
@@ -129,16 +130,16 @@ def rates_of(data: Observed, rate: RateLike, review: TableLike | None, by: str |
     return Rates(blocks, implied, 0.0 * found, STATED)
 
 
-def belief_in(
-    data: Observed, rates: Rates, calibrate: bool, decoys: Decoys, values: tuple[Floats, Floats]
+def link_chances(
+    data: UsableLinks, rates: Rates, calibrate: bool, decoys: Decoys, values: tuple[Floats, Floats]
 ) -> Calibrated:
     """Each link's chance of being right. `values` are the links' and the decoys', as two rows."""
-    otherwise = one_partner_each(data.chances, data.claims)
+    alternative = one_partner_each(data.chances, data.competing)
     if rates.source != STATED or not calibrate:
-        # A known rate also says which reading of the links is the likelier.
-        readings = [data.chances, *([] if otherwise is None else [otherwise])]
-        nearest = min(readings, key=lambda one: abs(1 - one.mean() - rates.overall))
+        # A known rate also says which hypothesis is the likelier.
+        hypotheses = [data.chances, *([] if alternative is None else [alternative])]
+        nearest = min(hypotheses, key=lambda one: abs(1 - one.mean() - rates.overall))
         return to_rate(nearest, rates.overall, float(rates.variances[0]))
-    doubts = 1 + 1e-9 - (data.chances if otherwise is None else otherwise)
+    doubts = 1 + 1e-9 - (data.chances if alternative is None else alternative)
     association = Association(*values, doubts[decoys.owners] * decoys.shares)
-    return calibrated(data.chances, otherwise, association)
+    return calibrated(data.chances, alternative, association)

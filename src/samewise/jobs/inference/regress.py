@@ -12,12 +12,12 @@ from samewise.analysis.inference.equations import Estimate, Sample, plain, textb
 from samewise.core.errors import SamewiseError
 from samewise.jobs.inference.estimates import Estimates
 from samewise.jobs.inference.formula import Formula, parse_formula, set_up
-from samewise.jobs.inference.given import linkage_of
-from samewise.jobs.inference.linkage import Linkage
-from samewise.jobs.inference.methods import METHODS, Case, check_fit, corrected
+from samewise.jobs.inference.linkage import LinkedFiles
+from samewise.jobs.inference.links import complete, weights_for
+from samewise.jobs.inference.methods import METHODS, Problem, check_fit, corrected
 from samewise.jobs.inference.notes import cautions, remarks
-from samewise.jobs.inference.observed import complete, weights_for
 from samewise.jobs.inference.rates import RateLike, rates_of
+from samewise.jobs.inference.reading import linked_files
 from samewise.jobs.inference.variables import variables_of
 from samewise.jobs.options import Names, one_of
 from samewise.jobs.result import Result
@@ -40,8 +40,8 @@ class Regression(Estimates):
     # The share of false links that was allowed for.
     false_link_rate: float
     _source: str
-    _linkage: Linkage
-    _again: Callable[[Linkage], "Regression"]
+    _linkage: LinkedFiles
+    _again: Callable[[LinkedFiles], "Regression"]
 
     def _beside(self) -> dict[str, "pd.Series"]:
         return {"naive_coef": self.naive.params, "naive_std_err": self.naive.bse}
@@ -124,7 +124,7 @@ def regress(
     `probability` with the files `left` and `right`. The options are in docs/statistics.md.
     """
     options = _Options(method, family, rate, review, by, reweight, calibrate, seed)
-    linkage = linkage_of(
+    linkage = linked_files(
         links, left, right, id=id, cardinality=cardinality, threshold=threshold, evidence=evidence
     )
     fit, warned = _fit(linkage, parse_formula(formula, variables_of(linkage)), options)
@@ -133,7 +133,9 @@ def regress(
     return fit
 
 
-def _case(linkage: Linkage, formula: Formula, options: _Options) -> tuple[Case, list[str]]:
+def _problem(
+    linkage: LinkedFiles, formula: Formula, options: _Options
+) -> tuple[Problem, list[str]]:
     """The links' matrices, and the terms that could be kept."""
     data = complete(linkage, formula.variables, [one.known for one in formula.variables])
     design = set_up(formula, data.links)
@@ -162,27 +164,27 @@ def _case(linkage: Linkage, formula: Formula, options: _Options) -> tuple[Case, 
         )
     (kept, basis), weights = whitening(x), weights_for(data, options.reweight)
     links = Sample(y, x @ basis, weights.of(data.links), binary and options.family != "linear")
-    return Case(data, design, weights, basis, links), [design.terms[place] for place in kept]
+    return Problem(data, design, weights, basis, links), [design.terms[place] for place in kept]
 
 
-def _fit(linkage: Linkage, formula: Formula, options: _Options) -> tuple[Regression, list[str]]:
+def _fit(linkage: LinkedFiles, formula: Formula, options: _Options) -> tuple[Regression, list[str]]:
     """The regression, and those of its notes that deserve a warning."""
-    case, terms = _case(linkage, formula, options)
-    data, links, method = case.data, case.links, options.method
+    problem, terms = _problem(linkage, formula, options)
+    data, links, method = problem.data, problem.links, options.method
     rates = rates_of(data, options.rate, options.review, options.by)
-    naive = plain(links, data.clusters) if case.weights.note else textbook(links)
+    naive = plain(links, data.clusters) if problem.weights.note else textbook(links)
     found, rate = naive, rates.overall
-    if len({one.side for one in formula.variables}) > 1:
-        check_fit(method, case)
+    if not data.from_one_file:
+        check_fit(method, problem)
         if method != "naive" and not data.negligible(rate + np.sqrt(rates.variances.max())):
-            found, rate = corrected(method, case, rates, options.calibrate, options.seed)
+            found, rate = corrected(method, problem, rates, options.calibrate, options.seed)
 
     warned = cautions(data)
-    if dropped := [term for term in case.design.terms if term not in terms]:
+    if dropped := [term for term in problem.design.terms if term not in terms]:
         warned.append(f"Left out, as collinear with earlier terms: {', '.join(dropped)}.")
-    event = case.design.event and f"The outcome is 1 for {case.design.event!r}."
-    notes = [*warned, *remarks(data, rates, rate), *filter(None, [case.weights.note, event])]
-    basis = case.basis[case.basis.any(axis=1)]
+    event = problem.design.event and f"The outcome is 1 for {problem.design.event!r}."
+    notes = [*warned, *remarks(data, rates, rate), *filter(None, [problem.weights.note, event])]
+    basis = problem.basis[problem.basis.any(axis=1)]
     df = np.inf if links.logistic else float(len(links.y) - len(terms))
 
     def unwhitened(one: Estimate) -> Estimate:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from samewise.core.errors import SamewiseError
-from samewise.jobs.inference.linkage import Linkage
+from samewise.jobs.inference.linkage import LinkedFiles
 from samewise.report.sensitivity import Plot, sensitivity
 from samewise.tables import PathLike, check_output, replacing
 from samewise.tables.formats import as_path
@@ -20,7 +20,9 @@ _USUAL = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 def by_threshold(
-    linkage: Linkage, fit: Callable[[Linkage], "Regression"], thresholds: Sequence[float] | None
+    linkage: LinkedFiles,
+    fit: Callable[[LinkedFiles], "Regression"],
+    thresholds: Sequence[float] | None,
 ) -> pl.DataFrame:
     """Of the usual thresholds, those that keep few of the links, or allow no fit, are left out."""
 

@@ -10,7 +10,8 @@ from samewise.core.arrays import Array, Bools, Rows
 from samewise.core.errors import SamewiseError, unknown_column
 from samewise.fields.column import encode
 from samewise.fields.number import parse
-from samewise.jobs.inference.linkage import SIDES, Linkage
+from samewise.jobs.evaluation.truth import SIDES
+from samewise.jobs.inference.linkage import LinkedFiles
 from samewise.tables import as_text
 
 MOST_LEVELS = 500
@@ -107,7 +108,7 @@ def grouped(column: pl.Series) -> Rows:
     return np.searchsorted(np.nanquantile(numbers, np.linspace(0, 1, 21)), numbers)
 
 
-def variables_of(linkage: Linkage) -> dict[str, Variable]:
+def variables_of(linkage: LinkedFiles) -> dict[str, Variable]:
     """Each column as `left_age`; and as `age` too, if only one file has it."""
     found = [Variable(side, one) for side in (0, 1) for one in linkage.files[side].table]
     both = set.intersection(*({*one.columns} for one in linkage.files))

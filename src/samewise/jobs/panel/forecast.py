@@ -39,9 +39,9 @@ def _of_span(data: Study, model: Model, entities: Rows, span: slice) -> Forecast
         unscored,
         model.threshold,
     )
-    links, borrowed = groupings.inside(grouped, 2 * SPAN)
+    links, indirect = groupings.inside(grouped, 2 * SPAN)
     expected = together([links, groupings.missed(grouped, concat([]), SPAN)])
-    return Forecast(expected.among(rows), borrowed=borrowed)
+    return Forecast(expected.among(rows), indirect=indirect)
 
 
 def _repeats(data: Study, entities: Rows, sizes: Rows) -> Expected:

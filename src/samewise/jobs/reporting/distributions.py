@@ -53,8 +53,8 @@ def _in_classes(sizes: Rows, first: int) -> list[Count]:
     ]
 
 
-def _sittings(trace: Trace, data: Study) -> tuple[Rows, Rows, Rows]:
-    """Each person's years, in order: the person and the filing; and a record of each filing."""
+def _seats(trace: Trace, data: Study) -> tuple[Rows, Rows, Rows]:
+    """Each seat's person and filing, sorted by both; and one record of each filing."""
     boards = data.boards
     records = np.flatnonzero(boards.current)
     filings = boards.filings[records]
@@ -67,7 +67,7 @@ def _sittings(trace: Trace, data: Study) -> tuple[Rows, Rows, Rows]:
 
 def sizes(trace: Trace) -> dict[str, list[Count]]:
     if isinstance(trace.run, Study):
-        years = np.bincount(_sittings(trace, trace.run)[0])
+        years = np.bincount(_seats(trace, trace.run)[0])
         counts = np.bincount(years)[1:].tolist()
         return {"years seen": [Count(str(n), count) for n, count in enumerate(counts, 1)]}
     if trace.model.job == "dedupe":
@@ -80,8 +80,8 @@ def sizes(trace: Trace) -> dict[str, list[Count]]:
 
 
 def turnover(trace: Trace, data: Study) -> list[Turnover]:
-    """Against the organization's filings before and after, so a year without one is no change."""
-    people, filings, firsts = _sittings(trace, data)
+    """Who joined or left, against the organization's previous or next filing."""
+    people, filings, firsts = _seats(trace, data)
     orgs, years = data.boards.orgs[firsts], data.boards.years[firsts][filings]
     stays = (np.diff(people) == 0) & (np.diff(filings) == 1)
     follows = np.diff(orgs) == 0

@@ -97,9 +97,8 @@ def _resolving(model: Model, summary: Summary) -> Iterator[str]:
         )
     else:
         entities = counted(summary["entities"], "entity", "entities")
-        apart = f", no two of whose records share a {model.unique_within}" * bool(
-            model.unique_within
-        )
+        column = model.unique_within
+        apart = f", no two of whose records share a {column}" if column else ""
         grouping = _GROUPING[resolver_of(model, summary)]
         yield f"Records were grouped by {grouping} into {entities}{apart}."
 

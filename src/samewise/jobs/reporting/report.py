@@ -12,14 +12,15 @@ from samewise.jobs.match_weights import match_weights
 from samewise.jobs.panel.study import Study
 from samewise.jobs.pipeline import Run
 from samewise.jobs.provenance import with_contents
-from samewise.jobs.reporting import distributions, doubts
+from samewise.jobs.reporting import distributions
 from samewise.jobs.reporting.blocking import yields
 from samewise.jobs.reporting.hiding import hidden_model, hidden_summary
+from samewise.jobs.reporting.least_certain import least_certain, near_misses
 from samewise.jobs.reporting.methods import command, methods
 from samewise.jobs.reporting.overview import overview, possible_pairs
 from samewise.jobs.reporting.quality import quality, uses
 from samewise.jobs.trace import Trace
-from samewise.report.charts import Lines, lines
+from samewise.report.charts import Lines, tradeoff
 from samewise.report.facts import LevelWeight, Report
 from samewise.report.html import render
 
@@ -40,10 +41,8 @@ def _tradeoff(trace: Trace, summary: dict[str, Any]) -> Lines | None:
     if summary.get("estimated_precision") is None or not (curve := expected_curve(trace)):
         return None
     thresholds = np.union1d(np.linspace(0.02, 0.98, 49), [trace.model.threshold])
-    points = [curve.at(threshold) for threshold in thresholds]
-    some = np.array([point.found > 0 for point in points])
-    rates = {n: np.array([getattr(p, n) for p in points])[some] for n in ("precision", "recall")}
-    return lines(thresholds[some], rates, trace.model.threshold) if some.any() else None
+    points = {cut: point for cut, point in curve.over(thresholds).items() if point.found}
+    return tradeoff(points, trace.model.threshold) if points else None
 
 
 def _gathered(trace: Trace, summary: dict[str, Any], hide: bool) -> Report:
@@ -63,8 +62,8 @@ def _gathered(trace: Trace, summary: dict[str, Any], hide: bool) -> Report:
         weights=_weights(model),
         sizes=distributions.sizes(trace),
         turnover=distributions.turnover(trace, run) if isinstance(run, Study) else [],
-        uncertain=doubts.least_certain(trace, hide),
-        near_misses=[] if hide else doubts.near_misses(trace),
+        uncertain=least_certain(trace, hide),
+        near_misses=[] if hide else near_misses(trace),
         methods=methods(told, summary, possible_pairs(summary)),
         command=command(summary),
     )

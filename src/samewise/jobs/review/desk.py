@@ -7,6 +7,7 @@ from functools import partial
 from threading import RLock
 
 import numpy as np
+import polars as pl
 
 from samewise.core.arrays import Rows
 from samewise.core.errors import SamewiseError
@@ -17,8 +18,8 @@ from samewise.jobs.guided.sitting import Sitting
 from samewise.jobs.labels import read_columns, read_lines
 from samewise.jobs.review import edits
 from samewise.jobs.review.runner import Runner
-from samewise.jobs.review.search import searching
-from samewise.jobs.review.standing import Now, now_of
+from samewise.jobs.review.search import search, searchable
+from samewise.jobs.review.state import State, state_of
 from samewise.jobs.review.views import View, entities_view, pair_view
 from samewise.report.explanation import Explanation
 from samewise.resolving.answers import NO, UNSURE
@@ -28,8 +29,8 @@ class Desk:
     def __init__(self, sitting: Sitting, runner: Runner) -> None:
         self.runner, self._sitting, self._subject = runner, sitting, sitting.subject
         self.names = [one.name for one in self._subject.naming.inputs]
-        self._search = searching(self._subject.naming.inputs)
-        self._lock, self._known = RLock(), now_of(runner.standing, self._subject, sitting.lines)
+        self._texts = pl.concat(map(searchable, self._subject.naming.inputs), rechunk=True)
+        self._lock, self._known = RLock(), state_of(runner.last, self._subject, sitting.lines)
         # Each tab takes back only its own decisions.
         self._history: defaultdict[str, list[edits.Edit]] = defaultdict(list)
         self._warm_up()
@@ -38,22 +39,22 @@ class Desk:
         """Load kernels and work out names now, so that the first answer is as quick as any."""
         if (pair := self._sitting.next_pair()) is not None:
             imagined = all_say(NO, pair)
-            now_of(self.runner.standing, self._subject, imagined)
+            state_of(self.runner.last, self._subject, imagined)
             table = imagined.table(self._subject.naming)
             read_lines(read_columns(table, (), ""), self._subject.naming)
             self.explain(np.concatenate(pair).tolist())
 
     @contextmanager
-    def _current(self) -> Iterator[Now]:
+    def _current(self) -> Iterator[State]:
         with self._lock:
             self._sitting.catch_up()
-            standing, known = self.runner.standing, self._known
-            if known.standing is not standing or known.lines is not self._sitting.lines:
-                self._known = now_of(standing, self._subject, self._sitting.lines)
+            last, known = self.runner.last, self._known
+            if known.last is not last or known.lines is not self._sitting.lines:
+                self._known = state_of(last, self._subject, self._sitting.lines)
             yield self._known
 
     def state(self, tab: str) -> View:
-        # Read first: once the work is seen to be over, its result is the one that follows.
+        # Read before the last run, so that finished work is never shown with the older result.
         working, problem = self.runner.working, self.runner.problem
         with self._current() as now:
             history, naming = self._history.get(tab), self._subject.naming
@@ -63,9 +64,9 @@ class Desk:
                 "answers": self._sitting.counts,
                 "changes": self._sitting.changes[-5:],
                 "queue": now.queue.pairs.size,
-                "threshold": now.standing.result.model.threshold,
-                "cautions": now.standing.result.summary.get("poor_fit", []),
-                "stale": not now.lines.says_the_same(now.standing.lines),
+                "threshold": now.last.result.model.threshold,
+                "cautions": now.last.result.summary.get("poor_fit", []),
+                "stale": not now.lines.says_the_same(now.last.lines),
                 "undo": history[-1].name if history else None,
                 "runs": self.runner.runs,
                 "working": working,
@@ -86,19 +87,19 @@ class Desk:
             return pair_view(self._subject, one.pairs, one.chances[0]) | {"place": place}
 
     def explain(self, rows: Sequence[int]) -> Explanation:
-        pair, result = self._pair(rows), self.runner.standing.result
+        pair, result = self._pair(rows), self.runner.last.result
         return explain_rows(result._trace, int(pair.left[0]), int(pair.right[0]))
 
     def search(self, query: str) -> View:
         """Without a query, the entities that are least sure."""
         if not query.strip():
-            return self.entities(self.runner.standing.least_sure)
-        rows, count = self._search(query)
+            return self.entities(self.runner.last.least_sure)
+        rows, count = search(self._texts, query)
         return self.entities(rows) | {"found": count}
 
     def entities(self, rows: Sequence[int] | Rows) -> View:
         with self._current() as now:
-            labelled, confidence = np.concatenate(now.lines.labels.pairs), now.standing.confidence
+            labelled, confidence = np.concatenate(now.lines.labels.pairs), now.last.confidence
             wanted = self._rows(rows)
             return entities_view(self._subject, now.entities, wanted, confidence, labelled)
 
@@ -139,7 +140,7 @@ class Desk:
             return {
                 "name": edit.name,
                 "pair": pair and pair_view(self._subject, pair, self._sitting.belief(pair)),
-                "trained": edit.added.besides(now.standing.lines).size < edit.added.size,
+                "trained": edit.added.besides(now.last.lines).size < edit.added.size,
             }
 
     def retrain(self, threshold: float | None, download: str | None = None) -> None:
@@ -168,13 +169,15 @@ class Desk:
             raise SamewiseError("These two records are no pair. Reload the page.")
         return Pairs(np.array([one]), np.array([other]))
 
-    def _members(self, now: Now, rows: Sequence[int], size: int) -> list[Rows]:
+    def _members(self, now: State, rows: Sequence[int], size: int) -> list[Rows]:
+        """The rows of each of these rows' entities, if the page showed them as they are."""
         entities = np.unique(now.entities[self._rows(rows)])
         if now.sizes[entities].sum() != size:
             raise SamewiseError("These records have meanwhile been regrouped. Look at them again.")
         return [np.flatnonzero(now.entities == entity) for entity in entities]
 
     def _movable(self, rows: Rows) -> Rows:
+        """In a panel, only the rows that were compared can be labelled."""
         if self.runner.job != "panel":
             return rows
         if not len(firsts := rows[self._subject.firsts(rows) == rows]):

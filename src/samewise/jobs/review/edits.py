@@ -1,4 +1,4 @@
-"""What a person decides, as changes to the answers."""
+"""Splitting and merging entities, as changes to the labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _MOST_LINES = 10_000
 
 @dataclass(frozen=True)
 class Edit:
-    """One decision, as it can be taken back."""
+    """One decision, with what is needed to undo it."""
 
     name: str
     removed: Lines
@@ -33,17 +33,13 @@ class Edit:
         return lines.updated(self.removed.without(lines.rows))
 
 
-def _checked(size: int) -> None:
-    if size > _MOST_LINES:
+def _across(one: Rows, other: Rows, naming: Naming) -> Pairs:
+    """Each of some rows with each of the others; in a link, only between the two tables."""
+    if (size := len(one) * len(other)) > _MOST_LINES:
         raise SamewiseError(
             f"That would take {size:,} labels, and one decision may take {_MOST_LINES:,}. "
             "For entities this large, change the threshold or the columns that count."
         )
-
-
-def _across(one: Rows, other: Rows, naming: Naming) -> Pairs:
-    """Each of some rows with each of the others; in a link, only between the two tables."""
-    _checked(len(one) * len(other))
     pairs = ordered(np.repeat(one, len(other)), np.tile(other, len(one)))
     crosses = (pairs.left < naming.offset) & (pairs.right >= naming.offset)
     return pairs.take(crosses) if naming.link else pairs

@@ -1,4 +1,4 @@
-"""A review sheet that a learner goes on answering into. Its notes and open pairs stay."""
+"""A review sheet as the labels file of the page or the prompt. Its notes and open pairs stay."""
 
 import re
 import zipfile

@@ -1,4 +1,4 @@
-"""A review sheet's looks in Excel, and its shields in CSV."""
+"""Writing a review sheet: formatted in Excel, and safe to open in a spreadsheet as CSV."""
 
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ LEFT, RIGHT = "(left)", "(right)"
 _NARROWEST, _WIDEST = 9, 40
 
 
-def _dress(table: pl.DataFrame, book: Any, sheet: Any) -> None:
+def _format(table: pl.DataFrame, book: Any, sheet: Any) -> None:
     from xlsxwriter.utility import xl_rowcol_to_cell
 
     last = max(table.height, 1)
@@ -59,28 +59,26 @@ def _dress(table: pl.DataFrame, book: Any, sheet: Any) -> None:
     sheet.data_validation(1, 0, last, 0, choice)
 
 
-def _shielded(table: pl.DataFrame) -> pl.DataFrame:
+def shielded(table: pl.DataFrame) -> pl.DataFrame:
+    """With an apostrophe before each header and text that a spreadsheet would run as a formula."""
+    texts = (pl.String, pl.Categorical, pl.Enum)
+    columns = (without_formulas(as_text(one)) if one.dtype in texts else one for one in table)
     headers = without_formulas(pl.Series(table.columns))
-    columns = []
-    for header, column in zip(headers, table, strict=True):
-        if header in ENDS:
-            column = kept_exactly(as_text(column))
-        elif column.dtype == pl.String:
-            column = without_formulas(column)
-        columns.append(column.alias(header))
-    return pl.DataFrame(columns)
+    return pl.DataFrame(list(map(pl.Series.alias, columns, headers)))
 
 
 def write_form(table: pl.DataFrame, path: Path) -> None:
     form = format_of(path, writing=True)
+    if form.kind == "delimited":
+        table = shielded(table.with_columns(kept_exactly(as_text(table[end])) for end in ENDS))
     if form.kind == "excel":
         with replacing(path, durable=True) as temporary:
-            write_excel(table, temporary, lambda book, sheet: _dress(table, book, sheet))
+            write_excel(table, temporary, lambda book, sheet: _format(table, book, sheet))
     elif form.kind == "delimited" and not form.gzipped:
         # Without the byte-order mark, Excel does not read UTF-8.
         with replacing(path, durable=True) as temporary:
-            _shielded(table).write_csv(
+            table.write_csv(
                 temporary, separator=form.separator, include_bom=True, quote_style="non_numeric"
             )
     else:
-        write_table(_shielded(table) if form.kind == "delimited" else table, path, durable=True)
+        write_table(table, path, durable=True)

@@ -1,7 +1,4 @@
-"""Finding rows by what they say."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""Finding rows by their words."""
 
 import numpy as np
 import polars as pl
@@ -14,7 +11,7 @@ from samewise.tables import as_text
 _MOST_WORDS, _RANKED = 8, 20_000
 
 
-def _text(one: Input) -> pl.Series:
+def searchable(one: Input) -> pl.Series:
     """Each row's id and values, between spaces."""
     own = (column for column in one.table if column.name != one.id_column)
     cells = [as_text(column).alias("") for column in (one.ids, *own)]
@@ -22,23 +19,14 @@ def _text(one: Input) -> pl.Series:
     return " " + fold(joined) + " "
 
 
-@dataclass(frozen=True)
-class Search:
-    texts: pl.Series
-
-    def __call__(self, query: str) -> tuple[Rows, int]:
-        """The best of the rows that hold every word, and how many do. Ids and whole words lead."""
-        words = fold(pl.Series([query])).item().split()[:_MOST_WORDS]
-        rows, texts = np.arange(len(self.texts)), self.texts
-        for word in sorted(words, key=len, reverse=True):
-            holds = texts.str.contains(word, literal=True)
-            rows, texts = rows[holds.to_numpy()], texts.filter(holds)
-        named = rows[texts.str.starts_with(f" {' '.join(words)} ").to_numpy()]
-        first, whole = texts.head(_RANKED), np.zeros(min(len(rows), _RANKED))
-        for word in words:
-            whole += first.str.contains(f" {word} ", literal=True).to_numpy()
-        return np.append(named[:2], rows[np.argsort(-whole, kind="stable")]), len(rows)
-
-
-def searching(inputs: Sequence[Input]) -> Search:
-    return Search(pl.concat([_text(one) for one in inputs], rechunk=True))
+def search(texts: pl.Series, query: str) -> tuple[Rows, int]:
+    """The best of the rows that hold every word, and how many do. Ids and whole words lead."""
+    words, rows = fold(pl.Series([query])).item().split()[:_MOST_WORDS], np.arange(len(texts))
+    for word in sorted(words, key=len, reverse=True):
+        holds = texts.str.contains(word, literal=True)
+        rows, texts = rows[holds.to_numpy()], texts.filter(holds)
+    named = rows[texts.str.starts_with(f" {' '.join(words)} ").to_numpy()]
+    first, whole = texts.head(_RANKED), np.zeros(min(len(rows), _RANKED))
+    for word in words:
+        whole += first.str.contains(f" {word} ", literal=True).to_numpy()
+    return np.append(named[:2], rows[np.argsort(-whole, kind="stable")]), len(rows)

@@ -7,16 +7,17 @@ import polars as pl
 
 from samewise.analysis.samples import draw
 from samewise.core.errors import SamewiseError
-from samewise.core.pairs import Pairs, concat, once_each
-from samewise.jobs.evaluation.population import population
+from samewise.core.pairs import Pairs, once_each
+from samewise.core.wording import counted
 from samewise.jobs.labels import answers_in, read_columns, read_labels
-from samewise.jobs.naming import ENDS, FINGERPRINTS, Naming
+from samewise.jobs.naming import ENDS, FINGERPRINTS
 from samewise.jobs.result import Result
-from samewise.jobs.review.doubts import between_thresholds, rated
 from samewise.jobs.review.filled import is_sheet
 from samewise.jobs.review.form import LABEL, LEFT, NOTE, RIGHT, write_form
 from samewise.jobs.review.options import Review, lower_threshold
+from samewise.jobs.review.pairs import between_thresholds, sampling_frame
 from samewise.jobs.side_by_side import side_by_side
+from samewise.jobs.trace import Trace
 from samewise.resolving.answers import UNSURE, answered
 from samewise.tables import TableLike
 from samewise.tables.formats import as_path
@@ -41,7 +42,7 @@ def _work_in(path: Path, labels: TableLike | None) -> str | None:
         return "other columns than a review sheet"
     kept = set() if labels is None else _answers(read_columns(labels, (), "--labels"))
     if lost := len(_answers(columns) - kept):
-        return f"{lost:,} answer{'s' * (lost > 1)}"
+        return counted(lost, "answer")
     added = [c for n, c in columns.items() if n not in _OURS and not c.name.endswith((LEFT, RIGHT))]
     unsure = columns[LABEL].str.contains(r"(?i)^(?:u|\?)")
     if unsure.any() or any((column != "").any() for column in (columns[NOTE], *added)):
@@ -62,35 +63,26 @@ def check_sheet(path: Path, labels: TableLike | None) -> None:
         raise SamewiseError(f"{path} holds {work}, which a new sheet would overwrite. {cure}")
 
 
-def _frame(pairs: Pairs, **columns: Any) -> pl.DataFrame:
-    return pl.DataFrame({"left": pairs.left, "right": pairs.right, **columns})
-
-
-def _sample(result: Result, size: int) -> pl.DataFrame:
-    found = rated(result)
-    return draw(population(result._trace, found.pairs, found.chances, found.linked), size)
-
-
-def _band(result: Result, least: float, labels: TableLike | None, naming: Naming) -> pl.DataFrame:
+def _band(trace: Trace, least: float, labels: TableLike | None) -> pl.DataFrame:
     """The pairs between the thresholds that no label settles, and then the labelled ones."""
-    found, earlier = between_thresholds(result, least), _frame(concat([]))
-    if labels is not None:
-        given = read_labels(labels, *naming.inputs, link=naming.link)
-        answers = answered(len(result._trace.entities), given.pairs, given.matches)
-        found = found.take(answers.of(found.pairs) == UNSURE)
-        earlier = _frame(given.pairs, label=given.matches)[once_each(given.pairs)]
-    open_ = _frame(found.pairs, probability=found.chances, linked=found.linked)
-    return pl.concat([open_, earlier], how="diagonal")
+    found = between_thresholds(trace, least)
+    if labels is None:
+        return found.frame()
+    given = read_labels(labels, *trace.inputs, link=trace.naming.link)
+    answers = answered(len(trace.entities), given.pairs, given.matches)
+    unsettled = found.take(answers.of(found.pairs) == UNSURE).frame()
+    earlier = pl.DataFrame(given.pairs._asdict() | {LABEL: given.matches})[once_each(given.pairs)]
+    return pl.concat([unsettled, earlier], how="diagonal")
 
 
-def _laid_out(result: Result, chosen: pl.DataFrame, naming: Naming) -> pl.DataFrame:
-    pairs = Pairs(chosen["left"].to_numpy(), chosen["right"].to_numpy())
+def _laid_out(trace: Trace, chosen: pl.DataFrame) -> pl.DataFrame:
+    pairs, naming = Pairs(chosen["left"].to_numpy(), chosen["right"].to_numpy()), trace.naming
     blank = pl.repeat(None, pairs.size, dtype=pl.String, eager=True)
     columns = {
         LABEL: chosen.get_column(LABEL, default=blank).cast(pl.Int8),
         "probability": chosen["probability"].round(6),
     }
-    for one in side_by_side(naming, result.model.fields, pairs)[:_MOST_COLUMNS]:
+    for one in side_by_side(naming, trace.model.fields, pairs)[:_MOST_COLUMNS]:
         for side, values in ((LEFT, one.left), (RIGHT, one.right)):
             columns[f"{one.title} {side}"] = values.str.head(_LONGEST).replace("", None)
     columns |= {NOTE: blank, **naming.columns(pairs), "linked": chosen["linked"].cast(pl.Int8)}
@@ -101,14 +93,14 @@ def _laid_out(result: Result, chosen: pl.DataFrame, naming: Naming) -> pl.DataFr
 def write_sheet(result: Result, review: Review) -> dict[str, Any]:
     """Write the sheet, and say for the summary what it holds."""
     assert review.sheet is not None
-    path, naming = as_path(review.sheet), Naming(result._trace.inputs, result.model.job == "link")
+    path, trace = as_path(review.sheet), result._trace
     figures: dict[str, Any] = {"sheet": str(path)}
     if review.sample:
-        chosen = _sample(result, review.sample)
+        chosen = draw(sampling_frame(trace), review.sample)
     else:
         figures["threshold"] = lower_threshold(review.review_threshold, result.model.threshold)
-        chosen = _band(result, figures["threshold"], review.labels, naming)
-    table = _laid_out(result, chosen, naming)
+        chosen = _band(trace, figures["threshold"], review.labels)
+    table = _laid_out(trace, chosen)
     # Someone may have saved answers while the job ran.
     check_sheet(path, review.labels)
     write_form(table, path)

@@ -47,7 +47,7 @@ def _weakest_links(trace: Trace) -> list[int]:
 
 
 def _grown(decided: Decided, places: Rows, rows: list[int], most: int) -> list[int]:
-    """The rows and up to `most` more, each time by the strongest of these pairs that adds one."""
+    """Add up to `most` rows, each by the strongest pair at `places` that reaches a new one."""
     pairs, strengths = decided.pairs.take(places), decided.strengths[places]
     for _ in range(most):
         left, right = np.isin(pairs.left, rows), np.isin(pairs.right, rows)
@@ -58,7 +58,7 @@ def _grown(decided: Decided, places: Rows, rows: list[int], most: int) -> list[i
 
 
 def _around(decided: Decided, place: int, member: Bools) -> tuple[list[int], list[int]]:
-    """A link's rows, the nearest in its entity and the nearest outside; and their pairs."""
+    """The rows to draw around a link, inside its entity and outside; and their pairs' places."""
     left, right = member[decided.pairs.left], member[decided.pairs.right]
     rows = [int(end[place]) for end in decided.pairs]
     rows = _grown(decided, np.flatnonzero(left & right), rows, _RECORDS - 2)
@@ -96,8 +96,8 @@ def _columns(trace: Trace) -> list[tuple[str, str]]:
         paired = {pair[right] for pair in pairs}
         rest = (name for name in uses(model, right) if name not in paired)
         pairs += [("", name) if right else (name, "") for name in rest]
-    pairs = pairs or [(name, name) for name in first.table.columns if name != first.id_column]
-    return [pair for pair in pairs if pair[0] not in encodings_in(first.table)]
+    pairs = pairs or [(name, name) for name in first.columns if name != first.id_column]
+    return [pair for pair in pairs if pair[0] not in encodings_in(first.stored)]
 
 
 def _values(trace: Trace, rows: list[int]) -> dict[str, list[str]]:

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from samewise.analysis.inference.decoys import Decoys, choose_decoys, prognosis
+from samewise.analysis.inference.decoys import Decoys, choose_decoys, prognostic_score
 from samewise.analysis.inference.propensity import inverse_propensities
 from samewise.core.arrays import Array, Bools, Floats, Rows
 from samewise.core.errors import SamewiseError
 from samewise.core.pairs import Pairs
-from samewise.jobs.inference.linkage import SIDES, Linkage
+from samewise.jobs.evaluation.truth import SIDES
+from samewise.jobs.inference.linkage import LinkedFiles
 from samewise.jobs.inference.variables import Variable, grouped, named, variables_of
 from samewise.jobs.options import Names, names
 
@@ -20,8 +21,8 @@ _NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
-class Observed:
-    linkage: Linkage
+class UsableLinks:
+    linkage: LinkedFiles
     variables: Sequence[Variable]
     # The links' places among the linkage's pairs.
     places: Rows
@@ -36,11 +37,15 @@ class Observed:
 
     @cached_property
     def clusters(self) -> Rows:
-        return np.unique(self.linkage.knots[self.links.left], return_inverse=True)[1]
+        return np.unique(self.linkage.rival_groups[self.links.left], return_inverse=True)[1]
 
     @property
     def stated_rate(self) -> float:
         return 1 - float(self.chances.mean())
+
+    @property
+    def from_one_file(self) -> bool:
+        return len({one.side for one in self.variables}) < 2
 
     def negligible(self, rate: float) -> bool:
         return bool(rate * np.sqrt(self.links.size) < _NEGLIGIBLE)
@@ -57,19 +62,19 @@ class Observed:
         groups = [grouped(column[self.links[side]]) for column in columns]
         keys: list[Array] = [
             *sorted(shared, key=lambda key: len(np.unique(key))),
-            prognosis(y, groups, rng),
+            prognostic_score(y, groups, rng),
         ]
         found = choose_decoys(self.chances, self.clusters, keys, rng)
         ends = (found.owners, found.donors) if side == 0 else (found.donors, found.owners)
         return found, Pairs(self.links.left[ends[0]], self.links.right[ends[1]])
 
     @cached_property
-    def claims(self) -> Floats:
+    def competing(self) -> Floats:
         """For each link, the summed probability of the links of its most contested record.
 
         Records that are linked to one partner and say the same are copies, and no rivals.
         """
-        claims = self.chances
+        competing = self.chances
         for side, rows in enumerate(self.links):
             order = np.argsort(rows, kind="stable")
             follows = np.flatnonzero(np.diff(rows[order]) == 0)
@@ -79,15 +84,17 @@ class Observed:
             copies = _agreement(values, order[follows], order[follows + 1])
             chance = _agreement(values, order, np.roll(order, len(order) // 2))
             if copies - chance < (1 - chance) / 2:
-                claims = np.maximum(claims, np.bincount(rows, self.chances)[rows])
-        return claims
+                competing = np.maximum(competing, np.bincount(rows, self.chances)[rows])
+        return competing
 
 
 def _agreement(values: Sequence[Array], one: Rows, other: Rows) -> float:
     return float(np.mean(np.all([each[one] == each[other] for each in values], axis=0)))
 
 
-def complete(linkage: Linkage, variables: Sequence[Variable], known: Sequence[Bools]) -> Observed:
+def complete(
+    linkage: LinkedFiles, variables: Sequence[Variable], known: Sequence[Bools]
+) -> UsableLinks:
     """The links that have a value for each variable. `known` marks each one's rows that do."""
     usable = linkage.linked.copy()
     for one, marks in zip(variables, known, strict=True):
@@ -96,7 +103,7 @@ def complete(linkage: Linkage, variables: Sequence[Variable], known: Sequence[Bo
             raise SamewiseError(f"No link is left that has a value for {one.name!r}. Leave it out.")
     if not usable.any():
         raise SamewiseError("There are no links. Lower the threshold, or link on more columns.")
-    return Observed(linkage, variables, np.flatnonzero(usable))
+    return UsableLinks(linkage, variables, np.flatnonzero(usable))
 
 
 @dataclass(frozen=True)
@@ -111,13 +118,11 @@ class Weights:
         return self.values[pairs[self.side]]
 
 
-def weights_for(data: Observed, reweight: Names) -> Weights:
-    """By a file's name, for its variables in the analysis; or by some of its columns."""
+def weights_for(data: UsableLinks, reweight: Names) -> Weights:
+    """`reweight` names columns of one file; or a side, for its variables in the analysis."""
     linkage, given = data.linkage, names(reweight)
     if not given:
         return Weights(0, np.ones(linkage.files[0].table.height))
-    if not linkage.whole:
-        raise SamewiseError("--reweight needs the unlinked rows too. Add --left and --right.")
     if len(given) == 1 and given[0] in SIDES:
         side = SIDES.index(given[0])
         by = [one for one in data.variables if one.side == side]
@@ -125,7 +130,12 @@ def weights_for(data: Observed, reweight: Names) -> Weights:
         by = [named(variables_of(linkage), name, "--reweight") for name in given]
         side = by[0].side
     if any(one.side != side for one in by):
-        raise SamewiseError("--reweight takes columns of one file: the one to be spoken of.")
+        raise SamewiseError("--reweight takes columns of one file: the one to be described.")
+    if SIDES[side] in linkage.partial:
+        raise SamewiseError(
+            "--reweight needs the unlinked rows too. Add --left and --right, "
+            "or link with --keep all."
+        )
     for one in by:
         one.check_numbers()
         one.check_levels(len(one.levels) if one.numbers is None else 0)
