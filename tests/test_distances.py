@@ -72,10 +72,6 @@ def assert_agree(ours: Measure, reference: Measure, left: list[str], right: list
     expected = list(map(reference, left, right))
     np.testing.assert_allclose(ours(left, right), expected, atol=1e-6)
     np.testing.assert_allclose(ours(pl.Series(right), pl.Series(left)), expected, atol=1e-6)
-    # NumPy's own strings drop the zeros at their end.
-    arrays = np.array(left)[::2], np.array(right)[::2]
-    expected = list(map(reference, *(array.tolist() for array in arrays)))
-    np.testing.assert_allclose(ours(*arrays), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("name", ORACLES)
@@ -95,6 +91,12 @@ def test_swaps_across_the_edge_of_a_block(name: str) -> None:
     cases = [(filler[:at], "-" * gap) for at in range(58, 130) for gap in (0, 1, 2, 5, 70)]
     left = [f"{start}x{gap}y." for start, gap in cases]
     assert_agree(*ORACLES[name], left, [f"{start}yx." for start, _ in cases])
+
+
+def test_numpy_strings_of_fixed_width() -> None:
+    left, right = (np.array(side)[::2] for side in make_pairs(300))
+    expected = list(map(Levenshtein.distance, left.tolist(), right.tolist()))
+    assert distances.levenshtein(left, right).tolist() == expected
 
 
 def test_kernels_share_one_scratch_array() -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from samewise.core.arrays import Array, Floats, Indices, Rows
 from samewise.kernels.compiling import AHEAD, kernel, prefetch
 
-_CACHED = 1 << 18
+_FEW = 1 << 16
 
 
 def add_up(tables: Floats, cells: Array) -> Floats:
@@ -23,15 +23,17 @@ def tally(cells: Array, shares: Floats, size: int) -> Floats:
 
 
 def fetch(values: Array, rows: Rows | Indices) -> Array:
-    """`values[rows]`, in half the time where either outgrows the processor's cache."""
+    """`values[rows]`, in half the time where there are many."""
     if not values.flags.carray or not rows.flags.carray:
         # `take` would first spell out a column that only repeats one value.
         return values[rows]
-    if max(len(values), len(rows)) < _CACHED:
+    if max(len(values), len(rows)) < _FEW or values.dtype.kind not in "biuf":
         return values.take(rows)
-    out = np.empty(len(rows), values.dtype)
-    _fetch(values, rows, out)
-    return out
+    # As words, so that one compiled kernel serves all types of a width.
+    words = values.view(f"u{values.itemsize}")
+    out = np.empty(len(rows), words.dtype)
+    _fetch(words, rows, out)
+    return out.view(values.dtype)
 
 
 def count(codes: Indices, size: int = 0) -> Rows:
