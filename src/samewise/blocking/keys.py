@@ -76,6 +76,10 @@ class Blocks:
         one, other = (self.order.take(places) for places in self.runs.expand(batch))
         return ordered(one, other)
 
+    def numbered(self, numbers: Rows) -> Pairs:
+        """The pairs with these numbers, which need not follow each other."""
+        return ordered(*(self.order.take(places) for places in self.runs.pick(numbers)))
+
 
 def fits(keys: Sequence[KeyCodes]) -> bool:
     """Whether a rule's blocks can hold every combination of its listed keys."""

@@ -159,6 +159,55 @@ def _clean_all(fields: list[Field], sources: Sequence[Source], shape: Shape) -> 
     return cleaned
 
 
+def _understand(
+    inputs: Sequence[Input],
+    options: Options,
+    saved: Model | None,
+    keyed: Collection[str],
+    link: bool,
+) -> tuple[list[Source], list[Field], dict[str, str]]:
+    """The evidence and the `keyed` columns encoded, their fields, and why others are left out."""
+    needed = {name for field in saved.fields for name in field.columns} if saved else None
+    sources, evidence = [], []
+    roles, left_out = dict(options.fields), dict[str, str]()
+    for one in inputs:
+        aside, added = set_aside(one, options), [column.name for column in one.added]
+        used = [
+            n for n in one.columns if n not in aside and (needed is None or n in needed)
+        ] + added
+        table = one.stored.hstack(list(one.added))
+        wanted = (name for name in table.columns if name in used or name in keyed)
+        sources.append(encode_table(table, wanted, right=link and one is not inputs[0]))
+        evidence.append(used)
+        roles |= dict.fromkeys(added, "list")
+        left_out |= aside
+    if saved:
+        check_columns_for(saved, sources)
+        return sources, list(saved.fields), saved.left_out
+    fields, unused = find_fields(sources, evidence, roles, options.same)
+    # The record as one text only ranks rivals, which a plain deduplication does not have.
+    fields = [field for field in fields if link or options.unique_within or not field.joined]
+    return sources, fields, left_out | unused
+
+
+def _arranged(
+    cleaned: Sequence[Cleaned],
+    keys: Mapping[str, Column],
+    inputs: Sequence[Input],
+    shape: Shape,
+    own: Rows | None,
+) -> Records:
+    """The records in order, with each of the `own` rows a record of its own."""
+    identities = np.concatenate([one.identities[:, 0] for one in inputs])
+    records = arrange(cleaned, keys, shape, identities)
+    if own is None or (records.rows[records.records[own]] == own).all():
+        return records
+    marks = np.zeros(shape.records, np.int32)
+    marks[own] = 1 + identities[own] % (2**31 - 1)
+    marked = {**keys, _LABELLED: Column(marks, pl.Series(dtype=pl.String))}
+    return arrange(cleaned, marked, shape, identities)
+
+
 def prepare(
     inputs: Sequence[Input],
     options: Options,
@@ -177,48 +226,21 @@ def prepare(
     shape = Shape(*heights) if link else Shape(sum(heights))
 
     with progress.stage("understand"):
-        aside = [set_aside(one, options) for one in inputs]
-        needed = {name for field in saved.fields for name in field.columns} if saved else every
         keyed = columns_of_keys(blocking, options, every) | set(extras.columns)
-        evidence, sources = [], []
-        for one, reasons in zip(inputs, aside, strict=True):
-            added = [column.name for column in one.added]
-            evidence.append([n for n in one.columns if n in needed and n not in reasons] + added)
-            table = one.stored.hstack(list(one.added))
-            wanted = (name for name in table.columns if name in evidence[-1] or name in keyed)
-            sources.append(encode_table(table, wanted, right=link and one is not inputs[0]))
-        if saved:
-            check_columns_for(saved, sources)
-            fields, left_out = list(saved.fields), saved.left_out
-        else:
-            roles = {**options.fields, **dict.fromkeys(added, "list")}
-            fields, left_out = find_fields(sources, evidence, roles, options.same)
-            fields = [
-                field for field in fields if link or options.unique_within or not field.joined
-            ]
-            left_out = {name: why for reasons in aside for name, why in reasons.items()} | left_out
+        sources, fields, left_out = _understand(inputs, options, saved, keyed, link)
 
     with progress.stage("clean"):
-        read = extras.keys(sources, fields)
+        extra_keys = extras.keys(sources, fields)
         sources = [source.led_by(witnesses_of(source, fields)) for source in sources]
         sources, keys = with_keys(inputs, sources, fields, blocking, options)
-        keys |= read
         cleaned = _clean_all(fields, sources, shape)
-        sources.clear()
-        identities = np.concatenate([one.identities[:, 0] for one in inputs])
-        records = arrange(cleaned, keys, shape, identities)
-        own = extras.rows
-        if own is not None and (records.rows[records.records[own]] != own).any():
-            marks = np.zeros(shape.records, np.int32)
-            marks[own] = 1 + identities[own] % (2**31 - 1)
-            keys[_LABELLED] = Column(marks, pl.Series(dtype=pl.String))
-            records = arrange(cleaned, keys, shape, identities)
+        # Each step's input is as large as its output, and is let go at once.
+        del sources
+        records = _arranged(cleaned, keys | extra_keys, inputs, shape, extras.rows)
         del cleaned, keys
         if options.census:
             records = records.among(options.census(records.fields))
-        comparer, offered = (
-            build_comparer(records),
-            offered_keys(records.fields, records.shape.records),
-        )
+        comparer = build_comparer(records)
+        offered = offered_keys(records.fields, records.shape.records)
     apart = records.keys[APART].codes if APART in records.keys else None
     return Prepared(tuple(fields), left_out, records, comparer, offered, blocking, apart)

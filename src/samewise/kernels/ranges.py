@@ -27,6 +27,10 @@ class Runs(NamedTuple):
         partners = np.arange(batch.start, batch.stop) + np.repeat(shifts, lengths)
         return np.repeat(self.owners[low:high].astype(np.int64), lengths), partners
 
+    def pick(self, numbers: Rows) -> tuple[Array, Rows]:
+        run = np.searchsorted(self.offsets, numbers, side="right") - 1
+        return self.owners[run], self.firsts[run] + numbers - self.offsets[run]
+
 
 def runs(firsts: Array, lengths: Array) -> Runs:
     """Pair each position `i` with the `lengths[i]` positions from `firsts[i]` on."""

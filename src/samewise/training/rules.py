@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from samewise.blocking.keys import KeyCodes, Keys, fits, pairs_agreeing
 from samewise.core.arrays import Bools, Floats, Rows
 from samewise.core.model import Rule
 from samewise.core.pairs import Pairs, Shape
+from samewise.core.threads import in_parallel
 from samewise.kernels.hashing import mix
 
 MOST_KEYS = 30
@@ -57,7 +59,7 @@ def _observe(keys: Keys, pairs: Pairs, weights: Floats) -> Examples:
 
 def _possible_rules(keys: Keys, pairs: float, budget: float) -> dict[Rule, float]:
     """Rules of up to three keys, each with the pairs it would make if keys were independent."""
-    chance = {name: chance_agreement(key) for name, key in keys.items()}
+    chance = dict(zip(keys, in_parallel(chance_agreement, keys.values()), strict=True))
     costs: dict[Rule, float] = {}
     for size in (1, 2, 3):
         for rule in combinations(keys, size):
@@ -65,7 +67,7 @@ def _possible_rules(keys: Keys, pairs: float, budget: float) -> dict[Rule, float
             if size == 1 or all(
                 costs.get(r, 0) > budget / 30 for r in combinations(rule, size - 1)
             ):
-                costs[rule] = pairs * float(np.prod([chance[name] for name in rule]))
+                costs[rule] = pairs * prod(chance[name] for name in rule)
     affordable = {rule: cost for rule, cost in costs.items() if cost <= budget}
     return {rule: cost for rule, cost in affordable.items() if fits([keys[name] for name in rule])}
 

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from samewise.blocking.keys import Keys, make_blocks
+from samewise.blocking.keys import KeyCodes, Keys, make_blocks
 from samewise.core.arrays import Array, Bools, Floats, Indices, Rows
 from samewise.core.pairs import Pairs, Shape, concat, once_each, ordered, places_in
 from samewise.core.protocols import Blocker, Outcomes
+from samewise.core.sorting import order_of
 from samewise.core.threads import batches, in_parallel
 from samewise.kernels.hashing import mix
 from samewise.resolving.competition import between_groups
@@ -84,18 +85,18 @@ def random_pairs(shape: Shape, but: Pairs) -> Pairs:
     else:
         other = shape.left + _draws(turns, 2) % max(shape.right, 1)
     pairs = ordered(one, other)
-    pairs = pairs.take(np.argsort(pairs.packed()))
+    pairs = pairs.take(order_of(pairs.packed()))
     return pairs.take(places_in(but.packed(), pairs.packed()) < 0)
 
 
 def probing_pairs(keys: Keys, shape: Shape) -> dict[str, Pairs]:
     """For each field, some pairs that agree on one of its keys and were picked for nothing else."""
-    found = {}
-    for field, key in {key.field: key for key in reversed(list(keys.values()))}.items():
+
+    def probe(key: KeyCodes) -> Pairs:
         blocks = make_blocks([key], shape)
-        step = max(blocks.count // 100, 20)
-        runs = (
-            slice(start, min(start + 20, blocks.count)) for start in range(0, blocks.count, step)
-        )
-        found[field] = concat(map(blocks.pairs, runs))
-    return found
+        starts = np.arange(0, blocks.count, max(blocks.count // 100, 20))
+        numbers = (starts[:, None] + np.arange(20)).ravel()
+        return blocks.numbered(numbers[numbers < blocks.count])
+
+    firsts = {key.field: key for key in reversed(list(keys.values()))}
+    return dict(zip(firsts, in_parallel(probe, firsts.values()), strict=True))
