@@ -8,13 +8,14 @@ import pytest
 import samewise as sw
 from samewise.core.keywords import options_of
 
-CALLS = {sw.dedupe: ["absent.csv"], sw.link: ["absent.csv"] * 2, sw.link_panel: ["absent.csv"]}
+CALLS = {job: ["absent.csv"] for job in (sw.dedupe, sw.link_panel, sw.profile)}
+CALLS[sw.link] = ["absent.csv"] * 2
 
 
 @pytest.mark.parametrize("job", CALLS)
 def test_help_shows_and_describes_each_keyword(job):
     text, parameters = pydoc.render_doc(job), inspect.signature(job).parameters
-    assert parameters["engine"].default == "auto"
+    assert parameters["id"].default is None
     for keyword in options_of(job):
         assert parameters[keyword].kind is inspect.Parameter.KEYWORD_ONLY
         assert f"    {keyword}=" in text
@@ -41,6 +42,8 @@ def test_every_keyword_refuses_a_wrong_value_before_a_table_is_read(job):
         ({"use": ["name", 5]}, "a text or a list of texts, not this list"),
         ({"threads": 0}, "from 1 to 1024"),
         ({"min_points": 0}, "above 0"),
+        ({"min_points": 2}, "belongs to --resolver dbscan"),
+        ({"labels": [(1, 2, 1)]}, "--labels is a path or a table, not this list"),
         ({"fields": ["zip=postcode"]}, "fields is a dict"),
         ({"same": {"a": 5}}, "LEFT=RIGHT"),
         ({"hide_values": "no"}, "True or False"),
@@ -58,3 +61,19 @@ def test_names_come_in_any_collection_and_none_is_the_default(people, collection
     result = sw.dedupe(people[0][:100], ignore=ignore, resolver=None, threshold=np.float32(0.5))
     assert {"email", "phone"} <= set(result.summary["left_out"])
     assert set(result.summary["provenance"]["options"]) == {"ignore", "threshold"}
+
+
+@pytest.mark.parametrize("output", ["summary", "save_model", "merged", "review_sheet", "output"])
+@pytest.mark.parametrize("read", ["labels", "aliases", "edges", "truth", "previous", "model"])
+def test_no_output_replaces_what_an_option_reads(tmp_path, read, output):
+    (path := tmp_path / "kept.csv").write_text("kept")
+    refit = (read, output) == ("model", "save_model")
+    with pytest.raises(sw.SamewiseError, match="not valid JSON" if refit else "input"):
+        sw.dedupe("absent.csv", **{read: path, output: path})
+    assert path.read_text() == "kept"
+
+
+def test_the_repr_of_a_result_is_one_short_line(people):
+    result = sw.dedupe(people[0][:100])
+    assert f"records=100, entities={result.summary['entities']}." in repr(result)
+    assert len(repr(result)) < 100

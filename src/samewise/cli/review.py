@@ -14,7 +14,7 @@ from samewise.core.extras import needing
 from samewise.core.keywords import options_in
 from samewise.core.wording import printable
 from samewise.jobs import forms
-from samewise.jobs.keywords import OPTIONS, ColumnKeywords
+from samewise.jobs.keywords import ColumnKeywords
 
 _Left = Annotated[str, Argument(help="A table to deduplicate, a panel, or a link's left table.")]
 _PORT = forms.number("a whole number from 0 to 65535", lambda port: 0 <= port < 2**16, int)
@@ -72,10 +72,11 @@ def review(
 
 def _command(job: str, files: list[str], keywords: dict[str, Any]) -> str:
     """The command that gives the page's result, short of its threshold and output."""
+    from samewise.jobs.options import as_arguments
     from samewise.tables import shown
 
     words = ["samewise", job, *files]
     for name, value in ({"method": "em"} | keywords if job == "panel" else keywords).items():
         if name not in ("threshold", "review_threshold"):
-            words += OPTIONS[name].typed(value)
+            words += as_arguments(name, value)
     return shlex.join(map(shown, words))

@@ -62,23 +62,11 @@ class Option(NamedTuple):
         name = self.keyword.removesuffix("s") if self.form.typed_as is dict else self.keyword
         return f"--{name.replace('_', '-')}"
 
-    def typed(self, value: object) -> list[str]:
-        """The words that give this value on the command line."""
-        if value is True:
-            return [self.flag]
-        if isinstance(value, dict):
-            value = [f"{key}={one}" for key, some in value.items() for one in _listed(some)]
-        return [word for one in _listed(value) for word in (self.flag, str(one))]
-
     def differs(self, value: object) -> bool:
         """Whether a value asks for anything but the default."""
         if isinstance(value, list | tuple | dict):
             return bool(value)
         return value != self.form.default if isinstance(value, str | int | None) else True
-
-
-def _listed(value: object) -> list[object]:
-    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 class UnknownKeyword(SamewiseError, TypeError):
@@ -113,8 +101,8 @@ def checked(function: Callable[..., Any], given: Keywords) -> Keywords:
             cure = f"Did you mean {close[0]!r}?" if close else f"See help(samewise.{called})."
             raise UnknownKeyword(f"{called} has no option {name!r}. {cure}")
         form = options[name].form
-        # A generator of names could be read only once.
-        if isinstance(value, Iterator) and not form.is_input:
+        # A generator could be read only once.
+        if isinstance(value, Iterator):
             value = list(value)
         form.check(name if form.typed_as is dict else options[name].flag, value)
         if value is not None:
@@ -126,7 +114,8 @@ def checked(function: Callable[..., Any], given: Keywords) -> Keywords:
 def documented(function: Function) -> Function:
     """Spell out a function's `**keywords` for `help` and for completion in notebooks."""
     options, short = options_of(function).values(), signature(function)
-    *own, _ = short.parameters.values()
+    # Spelled out, the type of a table would fill the screen.
+    *own, _ = (one.replace(annotation=one.empty) for one in short.parameters.values())
     spelled = [
         Parameter(o.keyword, Parameter.KEYWORD_ONLY, default=o.form.default) for o in options
     ]

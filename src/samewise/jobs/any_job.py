@@ -1,10 +1,10 @@
 """Running whichever job some tables and options are meant for."""
 
 from collections.abc import Callable, Mapping, Sequence
-from inspect import signature
 from typing import Any
 
 from samewise.core.errors import SamewiseError
+from samewise.core.keywords import options_of
 from samewise.core.model_file import read_model
 from samewise.jobs.dedupe import dedupe
 from samewise.jobs.link import link
@@ -41,7 +41,7 @@ def chosen_job(job: str | None, tables: Sequence[TableLike], options: Mapping[st
         needed = "two tables" if job == "link" else "one table"
         raise SamewiseError(f"The job {job} takes {needed}, not {len(tables)}.")
     for name in options:
-        if name not in signature(_JOBS[job]).parameters:
+        if name not in options_of(_JOBS[job]):
             raise SamewiseError(
                 f"{job} has no {flag_of(name)}. Leave it out, or choose another --job."
             )

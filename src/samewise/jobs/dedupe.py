@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Floats, Rows
+from samewise.core.errors import SamewiseError
 from samewise.core.keywords import documented
 from samewise.core.model import Model
 from samewise.core.pairs import ordered
@@ -42,6 +43,8 @@ def dedupe(
     No option is needed. One that reads a FILE also takes a table.
     """
     job = begin(dedupe, [*several(table), *more], keywords)
+    if "min_points" in job.asked and job.given["resolver"] != "dbscan":
+        raise SamewiseError("--min-points belongs to --resolver dbscan. Add that, or leave it out.")
     options = stage_options(job)
     return job.run(partial(_deduplicate, job, options, pipeline.saved_model(options, "dedupe")))
 

@@ -25,6 +25,15 @@ def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def _is_table(value: object) -> bool:
+    """Told without importing Polars, pandas or Arrow."""
+    return _is_path(value) or hasattr(type(value), "columns")
+
+
+def _are_tables(value: object) -> bool:
+    return all(map(_is_table, value if isinstance(value, list | tuple) else [value]))
+
+
 def _are_texts(value: object) -> bool:
     return isinstance(value, Collection) and all(map(_is_text, value))
 
@@ -62,13 +71,12 @@ TEXT = Form("a text", _is_text)
 NAMES = Form("a text or a list of texts", _are_texts, list[str])
 FLAG = Form("True or False", lambda v: isinstance(v, Hashable) and v in (True, False), bool, False)
 FILE = Form("a file's path", _is_path)
-# Which other objects are tables is for the reader to say.
-TABLE = Form("a path or a table", lambda value: not isinstance(value, Real), is_input=True)
+TABLE = Form("a path or a table", _is_table, is_input=True)
 NUMBER = number("a number", lambda _: True)
 COUNT = number("a whole number above 0", lambda count: count > 0, int)
 THREADS = number("a whole number from 1 to 1024", lambda count: 0 < count <= 1024, int)
 PROBABILITY = number("a probability, above 0 and at most 1", lambda chance: 0 < chance <= 1)
-_DICT = Form("a dict with texts as keys", lambda v: isinstance(v, Mapping) and _are_texts(v), dict)
+DICT = Form("a dict with texts as keys", lambda v: isinstance(v, Mapping) and _are_texts(v), dict)
 
 Text: TypeAlias = Annotated[str | None, TEXT]
 Names: TypeAlias = Annotated[str | Iterable[str] | None, NAMES]
@@ -76,19 +84,23 @@ Flag: TypeAlias = Annotated[bool, FLAG]
 File: TypeAlias = Annotated["PathLike | None", FILE]
 Table: TypeAlias = Annotated["TableLike | None", TABLE]
 Tables: TypeAlias = Annotated[
-    "TableLike | Sequence[TableLike] | None", replace(TABLE, typed_as=list[str])
+    "TableLike | Sequence[TableLike] | None",
+    replace(TABLE, accepts=_are_tables, typed_as=list[str]),
 ]
 Number: TypeAlias = Annotated[float | None, NUMBER]
 Probability: TypeAlias = Annotated[float | None, PROBABILITY]
 Cost: TypeAlias = Annotated[float | None, number("a number above 0", lambda cost: cost > 0)]
-TextFor: TypeAlias = Annotated[Mapping[str, str] | None, _DICT]
-NumberFor: TypeAlias = Annotated[Mapping[str, float | str] | None, _DICT]
+TextFor: TypeAlias = Annotated[Mapping[str, str] | None, DICT]
+NumberFor: TypeAlias = Annotated[Mapping[str, float | str] | None, DICT]
 
 Same: TypeAlias = Annotated[
     str | Iterable[str] | Mapping[str, str | Sequence[str]] | None,
     Form("LEFT=RIGHT, a list of those, or a dict", _are_pairs, list[str]),
 ]
-Nicknames: TypeAlias = Annotated["Mapping[str, str | Sequence[str]] | TableLike | None", TABLE]
+Nicknames: TypeAlias = Annotated[
+    "Mapping[str, str | Sequence[str]] | TableLike | None",
+    Form("a path, a table or a dict", lambda v: _is_table(v) or DICT.accepts(v), is_input=True),
+]
 SavedModel: TypeAlias = Annotated[
     "Model | PathLike | None",
     Form(

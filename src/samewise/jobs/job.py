@@ -10,10 +10,10 @@ from samewise.core.progress import Progress
 from samewise.core.threads import at_most
 from samewise.jobs import memory
 from samewise.jobs.engine import on_spark
-from samewise.jobs.inputs import Opened, open_tables, paths_among
+from samewise.jobs.inputs import Opened, open_tables
 from samewise.jobs.keywords import JobKeywords, MatchKeywords
 from samewise.jobs.merging.rules import Merging
-from samewise.jobs.options import Guidance, Options, names, read_aliases, same_columns, several
+from samewise.jobs.options import Guidance, Options, names, read_aliases, same_columns
 from samewise.jobs.outputs import Outputs
 from samewise.jobs.previous import check_crosswalk
 from samewise.jobs.provenance import Request, requested
@@ -78,8 +78,7 @@ def begin(
     if spark:
         # Spark's workers write the table, as a folder.
         outputs = replace(outputs, table=None)
-    others = [one for name in inputs if name != "model" for one in several(inputs[name])]
-    outputs.check(paths_among([*tables, *others]), given["model"])
+    outputs.check()
     clock = Progress(given["progress"]) if given["progress"] else Progress()
     return Job(function, tables, given, asked, outputs, clock, threshold, spark)
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from samewise.core.errors import SamewiseError
 from samewise.core.model import Model
 
 
@@ -10,6 +11,8 @@ def match_weights(model: Model) -> pl.DataFrame:
 
     The bits are log2(m / u) on a value of usual frequency, or a logistic model's coefficient.
     """
+    if not isinstance(model, Model):
+        raise SamewiseError(f"match_weights takes `result.model`, not a {type(model).__name__}.")
     learned = model.regression if model.method == "logistic" else None
     bits = {one.name: one.bits for one in (learned.coefficients if learned else model.fit.weights)}
     rows = [

@@ -1,6 +1,6 @@
 """The options that every job shares, checked before any work is done."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -94,6 +94,8 @@ def for_tables(link: bool, cardinality: str, unique_within: str | None) -> dict[
 def names(given: Names) -> tuple[str, ...]:
     if given is None:
         return ()
+    if not isinstance(given, Iterable):
+        raise SamewiseError(f"Expected a name or a list of names, not {given!r}.")
     return (given,) if isinstance(given, str) else tuple(given)
 
 
@@ -123,6 +125,15 @@ def same_columns(given: Same) -> tuple[tuple[str, str], ...]:
 def flag_of(keyword: str) -> str:
     """The command's name for a job's keyword."""
     return OPTIONS[keyword].flag if keyword in OPTIONS else f"--{keyword.replace('_', '-')}"
+
+
+def as_arguments(keyword: str, value: Any) -> list[str]:
+    """The words that give a keyword its value on the command line."""
+    if value is True:
+        return [flag_of(keyword)]
+    if isinstance(value, dict):
+        value = [f"{key}={one}" for key, some in value.items() for one in several(some)]
+    return [word for one in several(value) for word in (flag_of(keyword), str(one))]
 
 
 def one_of(given: str, choices: Sequence[T], option: str) -> T:

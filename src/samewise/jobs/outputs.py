@@ -2,14 +2,14 @@
 
 import json
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Model
 from samewise.core.model_file import model_json
 from samewise.core.progress import Progress
+from samewise.jobs.inputs import paths_among
 from samewise.jobs.merging.rules import Merging
 from samewise.jobs.provenance import Request, with_contents
 from samewise.jobs.reporting.page import Page
@@ -34,24 +34,27 @@ class Outputs:
     table: PathLike | None
     model: PathLike | None
     summary: PathLike | None
-    crosswalk: PathLike | None = field(default=None, kw_only=True)
-    review: Review = field(default_factory=Review, kw_only=True)
-    page: Page = field(default_factory=Page, kw_only=True)
-    request: Request = field(kw_only=True)
-    merging: Merging = field(default_factory=Merging, kw_only=True)
+    crosswalk: PathLike | None
+    review: Review
+    page: Page
+    merging: Merging
+    request: Request
 
-    def check(self, inputs: Sequence[PathLike], model: Model | PathLike | None) -> None:
-        model = None if isinstance(model, Model | None) else model
-        inputs = [*inputs, *self.review.inputs]
-        taken: list[PathLike] = [*self.review.checked_sheet([*inputs, *filter(None, [model])])]
-        tables = (self.table, self.merging.path, self.crosswalk)
-        for path in (*tables, self.summary, self.model):
-            also = None if path is self.model else model
-            if path is not None:
-                check_output(path, [*inputs, *filter(None, [also])], table=path in tables)
-                taken.append(path)
-        self.page.check([*inputs, *filter(None, [model])])
-        check_distinct([*taken, *filter(None, [self.page.path])])
+    def check(self) -> None:
+        """Each can be written, and replaces no input. Only a model may replace the one it read."""
+        read = self.request.read
+        inputs = paths_among([one.source for one in read])
+        tables = [one for one in (self.table, self.merging.path, self.crosswalk) if one is not None]
+        sheet = self.review.checked_sheet(inputs)
+        for path in tables:
+            check_output(path, inputs)
+        if self.summary is not None:
+            check_output(self.summary, inputs, table=False)
+        if self.model is not None:
+            others = paths_among([one.source for one in read if one.role != "model"])
+            check_output(self.model, others, table=False)
+        self.page.check(inputs)
+        check_distinct([*sheet, *tables, self.summary, self.model, self.page.path])
 
     def write(self, result: Result, progress: Progress) -> Result:
         if self.model and result.model.method == "classifier" and not result.model.learner:

@@ -1,18 +1,20 @@
 """What a table holds, seen as evidence for linkage."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 import polars as pl
 
 from samewise.blocking.keys import make_blocks
 from samewise.blocking.plan import by_user
+from samewise.core.keywords import checked, documented
 from samewise.core.progress import Progress
 from samewise.fields.column import Column
 from samewise.fields.source import encode_table
 from samewise.jobs.inputs import load
-from samewise.jobs.options import Names, Options, names
+from samewise.jobs.job import column_options
+from samewise.jobs.keywords import ColumnKeywords
 from samewise.jobs.preparing import prepare
 from samewise.tables import TableLike
 from samewise.training.train import train
@@ -33,17 +35,13 @@ def _power(column: Column) -> float:
     return float(np.log2(counts.sum() ** 2 / (counts**2).sum())) if len(counts) else 0.0
 
 
-def profile(
-    table: TableLike,
-    *,
-    id: str | None = None,
-    fields: Mapping[str, str] | None = None,
-    use: Names = None,
-    ignore: Names = None,
-    block: Names = None,
-) -> Profile:
-    """Describe each column, and count the pairs of each rule: `block`, or `dedupe`'s choice."""
-    options = Options(id, fields or {}, names(use), names(ignore), block=names(block))
+@documented
+def profile(table: TableLike, **keywords: Unpack[ColumnKeywords]) -> Profile:
+    """Describe a table's `columns`, and count the pairs of each `blocking` rule.
+
+    The rules are those of `block`, or else those that `dedupe` would choose.
+    """
+    options = column_options(checked(profile, keywords))
     (one,) = load([table], options)
     prepared = prepare([one], options, None, Progress(), link=False)
     roles = {name: role for f in prepared.fields for v in f.left for role, name in v.items()}

@@ -95,10 +95,8 @@ class _Read:
             return _of_model(source), "file"
         if isinstance(source, Mapping):
             return _of_text(repr(_plain(source))), "contents"
-        # A stream, which has no shape, cannot be read again; the job's own tables may be large.
-        lasting = isinstance(source, str | os.PathLike) or hasattr(source, "shape")
-        again = lasting and self.role != INPUT
-        return _of_table(read_table(source)) if again else None, "contents"
+        # The job's own tables may be large, so theirs waits for `with_contents`.
+        return None if self.role == INPUT else _of_table(read_table(source)), "contents"
 
     def described(self) -> dict[str, Any]:
         named = isinstance(self.source, str | os.PathLike)

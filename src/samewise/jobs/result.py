@@ -12,6 +12,7 @@ from samewise.core.arrays import Bools
 from samewise.core.extras import needing
 from samewise.core.model import Model
 from samewise.core.progress import Progress
+from samewise.jobs.forms import DICT
 from samewise.jobs.lasting_ids import Succession, count_events
 from samewise.jobs.notes import notes
 from samewise.jobs.pipeline import Run
@@ -32,7 +33,7 @@ class ConvergenceWarning(UserWarning):
     """The model was still changing when fitting stopped."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Result:
     """What `dedupe`, `link` and `link_panel` return.
 
@@ -40,11 +41,16 @@ class Result:
     With `previous=`, `crosswalk` says what became of each earlier id.
     """
 
-    _table: Table = field(repr=False)
-    model: Model = field(repr=False)
+    _table: Table
+    model: Model
     summary: dict[str, Any]
-    _trace: Trace = field(repr=False)
-    crosswalk: pl.DataFrame | None = field(default=None, repr=False, kw_only=True)
+    _trace: Trace
+    crosswalk: pl.DataFrame | None = field(default=None, kw_only=True)
+
+    def __repr__(self) -> str:
+        counts = ("records", "entities", "links", "people")
+        found = (f"{name}={self.summary[name]}" for name in counts if name in self.summary)
+        return f"<Result of {self.model.job}: {', '.join(found)}. See .table and .summary>"
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -86,6 +92,7 @@ class Result:
         `rules` says for a column, or for "*", which value is kept: "common" (the default),
         "longest", "newest:COLUMN", "oldest:COLUMN" or "source:NAME".
         """
+        DICT.check("rules", rules)
         return self._merged(rules or {}).table
 
     def _merged(self, rules: Mapping[str, str]) -> "Merged":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from samewise.core.model import Model
 from samewise.core.wording import counted, estimated, listed, percent
-from samewise.jobs.options import flag_of
+from samewise.jobs.options import as_arguments
 from samewise.jobs.provenance import INPUT
 from samewise.jobs.reporting.decisions import (
     METHODS,
@@ -131,26 +131,13 @@ def methods(model: Model, summary: Summary, possible: int) -> str:
     )
 
 
-def _arguments(name: str, value: object) -> list[str]:
-    if isinstance(value, dict):
-        value = [
-            f"{key}={item}"
-            for key, items in value.items()
-            for item in (items if isinstance(items, list) else [items])
-        ]
-    if value is True:
-        return [flag_of(name)]
-    values = value if isinstance(value, list) else [value]
-    return [word for one in values for word in (flag_of(name), str(one))]
-
-
 def command(summary: Summary) -> str:
     """Whatever was no file, such as a data frame, stands in capitals."""
     provenance = summary["provenance"]
     words = ["samewise", provenance.get("command", summary["job"])]
     for one in provenance["read"]:
         name = one["name"] or one["role"].upper()
-        words += [name] if one["role"] == INPUT else [flag_of(one["role"]), name]
+        words += [name] if one["role"] == INPUT else as_arguments(one["role"], name)
     for name, value in provenance["options"].items():
-        words += _arguments(name, value)
+        words += as_arguments(name, value)
     return shlex.join(words)
