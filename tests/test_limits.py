@@ -160,3 +160,18 @@ def test_a_panel_that_outgrows_its_memory_goes_through_in_shards(command, tmp_pa
 def test_a_job_that_cannot_fit_says_so_and_names_spark(people, options, obstacle):
     with pytest.raises(sw.SamewiseError, match=f"would take about.*{obstacle}.*--engine spark"):
         sw.dedupe(people[0], **options)
+
+
+def test_a_job_that_goes_to_disk_unasked_says_so_and_loses_nothing(people, tmp_path, monkeypatch):
+    pyreadstat = pytest.importorskip("pyreadstat", reason="needs the extra `stata`")
+    source, output = tmp_path / "in.dta", tmp_path / "out.dta"
+    pyreadstat.write_dta(people[0].to_pandas(), source, column_labels={"city": "Where they live"})
+    expected = sw.dedupe(source).table
+    monkeypatch.setattr(memory, "allowance", lambda _: memory.BASE + 10**6)
+    with pytest.warns(UserWarning, match="runs in shards"):
+        result = sw.dedupe(source, output=output)
+    assert result.summary["shards"] > 1
+    assert result.summary["estimated_precision"] is None
+    assert pyreadstat.read_dta(output)[1].column_names_to_labels["city"] == "Where they live"
+    source.unlink()
+    assert_frame_equal(result.table, expected)

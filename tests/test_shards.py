@@ -1,7 +1,12 @@
 """On Spark or on disk, a saved model gives the very table that it gives in memory."""
 
+import errno
 import json
+import os
 import shutil
+import signal
+import threading
+import time
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -91,15 +96,13 @@ def test_dedupe_with_a_model_that_the_table_has_outgrown(in_shards, monkeypatch)
     # Too few for all the links at once, so that components are found in rounds.
     monkeypatch.setattr(components, "MOST_PAIRS", 4000)
     local, spread = assert_as_in_memory(in_shards, sw.dedupe, table, model=model)
-    assert spread.shards.count == 3
+    assert spread._pieces().count == 3
     assert spread.model == local.model != model
     assert spread.summary["entities"] == local.summary["entities"]
     assert local.table["entity_size"].max() >= 400
 
 
-def test_fitting_on_a_sample_finds_what_one_machine_finds(
-    in_shards,
-):
+def test_fitting_on_a_sample_finds_what_one_machine_finds(in_shards):
     table, truth = messy_people(15_000, seed=4)
     true = pairs_of(table["id"], truth)
     local, spread = sw.dedupe(table).table, table_of(sw.dedupe(table, **in_shards))
@@ -142,15 +145,33 @@ def shops(rows):
     return table.select(company=name, title="address", tags=goods)
 
 
-def test_link_by_text_search_with_rows_that_have_no_id(
-    in_shards,
-):
+def test_link_by_text_search_with_rows_that_have_no_id(in_shards):
     left, right, _ = two_files(1500)
-    local, spread = assert_as_in_memory(in_shards, sw.link, shops(left), shops(right))
+    local, spread = assert_as_in_memory(in_shards, sw.link, shops(left), shops(right), keep="all")
     assert local.model.blocking.searches
     assert spread.model == local.model
-    assert spread.summary["links"] == local.table.height > 100
+    assert spread.summary["links"] == local.summary["links"] > 100
     assert local.table["runner_up_id"].count() > 0
+
+
+@pytest.mark.parametrize("in_shards", ["disk"], indirect=True)
+@pytest.mark.parametrize("keep", ["left", "right", "all"])
+def test_a_link_keeps_the_rows_without_a_partner(in_shards, keep, tmp_path):
+    left, right, _ = two_files(600)
+    local, spread = assert_as_in_memory(in_shards, sw.link, left, right.drop("id"), keep=keep)
+    assert local.table.height > local.summary["links"]
+    spread.write(tmp_path / "out.xlsx")
+    assert read_table(tmp_path / "out.xlsx").height == local.table.height
+
+
+@pytest.mark.parametrize("in_shards", ["disk"], indirect=True)
+def test_rows_are_named_across_shards(in_shards, people):
+    table = people[0].head(600)
+    assert_as_in_memory(in_shards, sw.dedupe, pl.concat([table.clear(2), table, table.clear(2)]))
+    bare = table.drop("id")
+    assert_as_in_memory(in_shards, sw.dedupe, pl.concat([bare, bare[:9]]), bare[:20].drop("email"))
+    with pytest.raises(sw.SamewiseError, match="The id '1' is repeated"):
+        sw.dedupe(pl.concat([table, table.filter(id=1)]), **in_shards)
 
 
 def test_link_of_encoded_tables(in_shards, tmp_path):
@@ -189,7 +210,7 @@ def test_a_component_too_large_for_a_task_is_split_and_said_to_be(monkeypatch):
     pairs = [(a + s, b + s, 9.0) for s in (0, 4) for a in range(4) for b in range(a + 1, 4)]
     pairs = pl.DataFrame([*pairs, (3, 4, 1.0)], ["left", "right", "weight"], orient="row")
     monkeypatch.setattr(components, "MOST_PAIRS", 12)
-    split, lost = components.by_component(Disk(100, 1).spread([pairs]), 1)
+    split, lost = components.by_component(Disk(100, 1).parallelize([pairs]), 1)
     (kept,) = split.collect(lambda table: table)
     assert kept["weight"].min() == 9
     assert lost == pairs.height - kept.height <= 4
@@ -200,7 +221,7 @@ def test_panel(in_shards, method):
     table = simulated()[0]
     model = sw.link_panel(table, method=method).model
     local, spread = assert_as_in_memory(in_shards, sw.link_panel, table, model=model)
-    assert spread.shards.count > 1
+    assert spread._pieces().count > 1
     for figure in ("people", "links", "flagged", "years", "candidate_pairs"):
         assert spread.summary[figure] == local.summary[figure]
 
@@ -224,6 +245,9 @@ def test_the_command_fits_a_panel_from_a_folder_and_replaces_its_output(tmp_path
     assert read_table(output)["EMP_ID"].equals(sw.link_panel(folder).table["EMP_ID"])
     assert json.loads((tmp_path / "run.json").read_text())["records"] == table.height
     assert sorted(one.name for one in tmp_path.iterdir()) == ["in", "out.csv", "run.json"]
+    # Its parts look like an earlier output.
+    with pytest.raises(sw.SamewiseError, match="part of the input"):
+        sw.link_panel(output, engine="spark").write(output)
 
 
 def test_a_table_without_rows(in_shards, people):
@@ -257,3 +281,34 @@ def test_what_spark_cannot_do_is_refused_by_name(people, tmp_path, monkeypatch, 
         people[0].write_parquet(tmp_path / folder / file)
     with pytest.raises(sw.SamewiseError, match=said):
         sw.dedupe("part.parquet", engine="spark", **options)
+
+
+def test_a_full_disk_on_spark_is_a_plain_error(spark):
+    from samewise.engines.spark.failures import supervised
+
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(sw.SamewiseError, match=r"^Spark cannot write.*No space left on device"):
+        supervised(spark, spark.sparkContext.parallelize([1], 1).map(fail).collect)
+
+
+def test_ctrl_c_cancels_the_job_and_leaves_the_session_working(spark, tmp_path, caplog):
+    from samewise.engines.spark.failures import supervised
+
+    started = tmp_path / "started"
+
+    def wait(_):
+        started.touch()
+        time.sleep(600)
+
+    def interrupt():
+        while not started.exists():
+            time.sleep(0.05)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        supervised(spark, spark.sparkContext.parallelize([1], 1).map(wait).collect)
+    assert spark.sparkContext.parallelize([1, 2], 2).sum() == 3
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]

@@ -12,6 +12,15 @@ from lz4 import block
 from samewise.core.errors import SamewiseError
 
 
+def compressed(value: Any) -> bytes:
+    data: bytes = block.compress(pickle.dumps(value, protocol=5), "fast", acceleration=4)
+    return data
+
+
+def restored(data: bytes) -> Any:
+    return pickle.loads(block.decompress(data))
+
+
 def _close(file: IO[bytes]) -> None:
     # On a full disk, closing tries once more to write.
     with suppress(OSError):
@@ -27,7 +36,7 @@ class Spool:
 
     def put(self, value: Any) -> slice:
         """Store a value, and say where."""
-        data = block.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), "fast", acceleration=4)
+        data = compressed(value)
         with self._lock:
             start = self._file.seek(0, 2)
             try:
@@ -44,4 +53,4 @@ class Spool:
         with self._lock:
             self._file.seek(place.start)
             data = self._file.read(place.stop - place.start)
-        return pickle.loads(block.decompress(data))
+        return restored(data)

@@ -18,50 +18,51 @@ class Disk:
     def shards_for(self, rows: int) -> int:
         return max(ceil(rows / self.rows_in_a_shard), 1)
 
-    def spread(self, items: Sequence[T]) -> Shards[T]:
+    def parallelize(self, items: Sequence[T]) -> Shards[T]:
         return _Tasks(self, [partial(iter, [item]) for item in items])
 
 
 @dataclass(frozen=True)
 class _Tasks(Shards[T]):
-    cluster: Disk
-    # For each shard, what gives its values.
+    disk: Disk
+    # For each shard, the function that computes its values.
     tasks: Sequence[Callable[[], Iterable[T]]]
 
     @property
     def count(self) -> int:
         return len(self.tasks)
 
-    def through(self, work: Callable[[int, Iterable[T]], Iterable[R]]) -> Shards[R]:
-        def task(place: int) -> Iterable[R]:
-            return work(place, self.tasks[place]())
+    def map_partitions(self, work: Callable[[int, Iterable[T]], Iterable[R]]) -> Shards[R]:
+        def task(shard: int) -> Iterable[R]:
+            return work(shard, self.tasks[shard]())
 
-        return _Tasks(self.cluster, [partial(task, place) for place in range(self.count)])
+        return _Tasks(self.disk, [partial(task, shard) for shard in range(self.count)])
 
-    def beside(self, other: Shards[U], work: Callable[[T, U], R]) -> Shards[R]:
-        return self.through(lambda place, own: map(work, own, _tasks(other)[place]()))
+    def zip(self, other: Shards[U], work: Callable[[T, U], R]) -> Shards[R]:
+        return self.map_partitions(lambda shard, own: map(work, own, _tasks(other)[shard]()))
 
-    def followed_by(self, others: Sequence[Shards[T]]) -> Shards[T]:
-        return _Tasks(self.cluster, [task for one in (self, *others) for task in _tasks(one)])
+    def union(self, others: Sequence[Shards[T]]) -> Shards[T]:
+        return _Tasks(self.disk, [task for one in (self, *others) for task in _tasks(one)])
 
     def exchange(
-        self, count: int, deal: Callable[[int, T], Iterable[tuple[int, R]]]
+        self, count: int, send: Callable[[int, T], Iterable[tuple[int, R]]]
     ) -> Shards[list[R]]:
         spool, inboxes = Spool(), [list[slice]() for _ in range(count)]
-        for shard, place in self.each(deal).collect(lambda sent: (sent[0], spool.put(sent[1]))):
+        stored = self.flat_map(send).collect(lambda sent: (sent[0], spool.put(sent[1])))
+        for shard, place in stored:
             inboxes[shard].append(place)
-        return self.cluster.spread(inboxes).map(lambda inbox: list(map(spool.get, inbox)))
+        return self.disk.parallelize(inboxes).map(lambda inbox: list(map(spool.get, inbox)))
 
-    def keep(self) -> Shards[T]:
+    def persist(self) -> Shards[T]:
         spool = Spool()
-        kept = self._run(spool.put)
-        return _Tasks(self.cluster, [partial(map, spool.get, places) for places in kept])
+        stored = self._run(spool.put)
+        return _Tasks(self.disk, [partial(map, spool.get, places) for places in stored])
 
     def collect(self, summarise: Callable[[T], R]) -> list[R]:
         return [one for own in self._run(summarise) for one in own]
 
-    def collect_one(self, place: int, summarise: Callable[[T], R]) -> R:
-        return summarise(next(iter(self.tasks[place]())))
+    def collect_one(self, shard: int, summarise: Callable[[T], R]) -> R:
+        return summarise(next(iter(self.tasks[shard]())))
 
     def __iter__(self) -> Iterator[T]:
         return (value for task in self.tasks for value in task())
@@ -72,7 +73,7 @@ class _Tasks(Shards[T]):
             with at_most(1):
                 return list(map(summarise, task()))
 
-        with at_most(self.cluster.tasks_at_once):
+        with at_most(self.disk.tasks_at_once):
             return in_parallel(run, self.tasks)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from samewise.core.arrays import Array, Hashes
 from samewise.fields.cleaned import Cleaned
 from samewise.fields.kind import Comparison
-from samewise.kernels.hashing import chained
+from samewise.kernels.hashing import chained, factorize
 
 
 def compared_values(field: Cleaned, comparison: Comparison) -> Hashes:
@@ -33,7 +33,7 @@ def usual(others: float, sharers: float) -> float:
 @dataclass(frozen=True)
 class Census:
     records: int
-    # `compared_values`, ascending, and how many records hold each. One record holds any other.
+    # Distinct `compared_values`, and how many records hold each. One record holds any other.
     values: Hashes
     holders: Array
     # By comparison, how many other records usually share a value.
@@ -44,10 +44,9 @@ class Census:
     right: int | None = None
 
     def holders_of(self, values: Hashes) -> Array:
-        if not len(self.values):
-            return np.ones(len(values), np.int64)
-        places = np.searchsorted(self.values, values).clip(max=len(self.values) - 1)
-        return np.where(self.values[places] == values, self.holders[places], 1)
+        # The known values come first, so the code of each is its place.
+        codes = factorize(np.concatenate([self.values, values]))[0][len(self.values) :]
+        return np.append(self.holders, 1).take(codes, mode="clip")
 
     def without_placeholders(self, field: Cleaned) -> Cleaned:
         if not (field.kind.distinctive and len(self.placeholders)):

@@ -83,18 +83,22 @@ class Trace:
         return [ENCODED if cell and name in secret else cell or "" for name, cell in cells]
 
     def codebook(self, link: bool) -> Codebook:
-        """What the inputs say about their columns, under their names in the output."""
-        if not link:
-            return combined([one.codebook for one in self.inputs])
-        found: dict[str, Variable] = {}
-        for side, one in zip(("left", "right"), self.inputs, strict=True):
-            own = dict(one.codebook)
-            own["id"] = own.get(one.id_column or "", Variable())
-            found |= {f"{side}_{name}": variable for name, variable in own.items()}
-        return found | {"runner_up_id": found["right_id"]}
+        ids = [one.id_column for one in self.inputs]
+        return output_codebook([one.codebook for one in self.inputs], ids, link)
 
     def ids(self, pairs: Pairs, link: bool) -> dict[str, pl.Series]:
         """What the user calls both rows of each pair."""
         left, right = (one.ids for one in self.inputs) if link else [row_ids(self.inputs)] * 2
         ends = left.gather(pairs.left), right.gather(pairs.right - len(left) * link)
         return dict(zip(("left_id", "right_id"), ends, strict=True))
+
+
+def output_codebook(inputs: Sequence[Codebook], ids: Sequence[str | None], link: bool) -> Codebook:
+    """What the inputs say about their columns, under their names in the output."""
+    if not link:
+        return combined(inputs)
+    found: dict[str, Variable] = {}
+    for side, codebook, id_column in zip(("left", "right"), inputs, ids, strict=True):
+        own = {**codebook, "id": codebook.get(id_column or "", Variable())}
+        found |= {f"{side}_{name}": variable for name, variable in own.items()}
+    return found | {"runner_up_id": found["right_id"]}

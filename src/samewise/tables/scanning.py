@@ -64,11 +64,11 @@ def _bytes_in_memory(file: Path) -> int:
     if _kind(file) != "parquet" or not size:
         return size
     # Parquet packs repeated values into next to nothing.
-    frame, height = _parquet(file)
+    frame, height = lazy_parquet(file)
     return max(size, height * len(frame.collect_schema()) * BYTES_FOR_A_CELL)
 
 
-def _parquet(file: Path) -> tuple[pl.LazyFrame, int]:
+def lazy_parquet(file: Path) -> tuple[pl.LazyFrame, int]:
     frame = pl.scan_parquet(file.absolute(), glob=False, hive_partitioning=False)
     try:
         return frame, frame.select(pl.len()).collect().item()
@@ -83,7 +83,7 @@ def _state(file: Path) -> tuple[int, int]:
 
 
 def _scan_parquet(file: Path) -> Scan:
-    (frame, height), file = _parquet(file), file.absolute()
+    (frame, height), file = lazy_parquet(file), file.absolute()
     with reading(file):
         specimen, before = frame.head(1000).collect(), _state(file)
         check_columns(specimen.width)

@@ -1,197 +1,147 @@
-"""Blocking: only keys and record numbers are shuffled, and each pair is dealt to one task."""
+"""Blocking: only keys and record numbers are shuffled, and each pair goes to one task."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
-from typing import cast
 
 import numpy as np
 import polars as pl
 
 from samewise.blocking.custom import similarity_rule
-from samewise.blocking.keys import Blocks, KeyCodes, Keys, blocks_by_code, offered_keys, readings
-from samewise.blocking.plan import FEW_PAIRS, automatic, by_user, user_key
-from samewise.blocking.predicates import predicate_call, predicate_keys
-from samewise.core.arrays import Hashes, Indices, Rows
+from samewise.blocking.keys import Blocks, blocks_by_code, readings
+from samewise.blocking.plan import FEW_PAIRS, automatic, by_user
+from samewise.core.arrays import Rows
 from samewise.core.model import Blocking, Rule
 from samewise.core.pairs import Pairs
 from samewise.core.threads import batches
-from samewise.engines.sharded.layout import Layout, originals, shape_of
-from samewise.engines.sharded.shards import Shards, Tables, by, gather, homes, shuffle
-from samewise.fields.kind import Portable
+from samewise.engines.sharded.keys import hashed_keys, in_one_task, with_predicate_keys
+from samewise.engines.sharded.layout import Layout, RecordShards
+from samewise.engines.sharded.packed import Packed
+from samewise.engines.sharded.shards import (
+    MOST_SHARDS,
+    Shards,
+    Tables,
+    partition,
+    shard_of,
+    shuffle,
+    shuffle_by,
+)
 from samewise.fields.records import Records
-from samewise.fields.registry import kind_of
 from samewise.kernels.hashing import chained, factorize
 from samewise.training.sampling import all_pairs
 
-# Pairs are made in batches of this many. A task compares two, or two for each row of a huge shard.
-_PAIRS, _FEWEST_PAIRS = 1_000_000, 200_000
-_KEY = "codes "
-
-
-def _whole_column(records: Tables, some: Layout) -> Shards[tuple[Rows, Records]]:
-    """One field of all the records in one task, for what weighs a value against all others."""
-
-    def as_records(table: pl.DataFrame) -> tuple[Rows, Records]:
-        table = table.sort("number")
-        return table["number"].to_numpy(), some.records(table, counted=False)
-
-    return gather(records.map(lambda table: some.select(originals(table)))).map(as_records)
-
-
-def _with_keys(records: Tables, some: Layout, make: Callable[[Records], Keys]) -> Tables:
-    def listed(whole: tuple[Rows, Records]) -> pl.DataFrame:
-        keys = {_KEY + name: key.codes.T.copy() for name, key in make(whole[1]).items()}
-        return pl.DataFrame({"number": whole[0]} | keys)
-
-    count = records.count
-    home = shuffle(_whole_column(records, some).map(listed), count, by("number", count))
-    return records.beside(home, lambda a, b: a.join(b, "number", maintain_order="left")).keep()
-
-
-def with_rare_keys(records: Tables, layout: Layout) -> Tables:
-    """The records, with those of the kinds' keys that depend on the other records."""
-    for field in layout.fields:
-        keys = kind_of(field.kind).keys
-        names = [key.full_name(field.name) for key in keys if not isinstance(key.codes, Portable)]
-
-        def make(whole: Records, names: Collection[str] = names) -> Keys:
-            return offered_keys(whole.fields, whole.shape.records, names)
-
-        if names and not field.joined:
-            records = _with_keys(records, layout.only([field.name]), make)
-    return records
-
-
-def stored_codes(table: pl.DataFrame, name: str) -> Indices | None:
-    there = _KEY + name in table.columns
-    return table.get_column(_KEY + name).to_numpy().T.copy() if there else None
-
-
-def _with_predicates(records: Tables, layout: Layout, blocking: Blocking) -> Tables:
-    for term in blocking.terms:
-        if not (call := predicate_call(term)):
-            continue
-
-        def make(whole: Records, term: str = term) -> Keys:
-            if blocking.by_user:
-                return {term: user_key(term, whole.keys[term])}
-            return predicate_keys(whole.fields, np.arange(whole.shape.records), [term])
-
-        some = layout.only(keys=[term]) if blocking.by_user else layout.only([call[1]])
-        records = _with_keys(records, some, make)
-    return records
-
-
-def _hashed_keys(layout: Layout, blocking: Blocking, table: pl.DataFrame) -> Keys:
-    """The rules' keys, with hashes for codes: 0 where a record has none."""
-    terms, found = blocking.terms, dict[str, tuple[Hashes, str]]()
-    owners = {k.full_name(f.name): f.name for f in layout.fields for k in kind_of(f.kind).keys}
-    if blocking.by_user:
-        owners, columns = {}, layout.only(keys=terms).records(table, counted=False).keys
-        found = {term: (column.hashes, term) for term, column in columns.items()}
-    for field in layout.only([owners[term] for term in terms if term in owners]).cleaned(table):
-        for key in field.kind.keys:
-            if key.full_name(field.name) in terms and isinstance(key.codes, Portable):
-                found[key.full_name(field.name)] = key.codes.hashes(field.parts), field.name
-    for term in terms:
-        if (codes := stored_codes(table, term)) is not None:
-            found[term] = (codes + 1).astype(np.uint64), owners.get(term, term)
-    return {
-        term: KeyCodes(cast(Indices, hashes.reshape(-1, table.height)), field)
-        for term, (hashes, field) in found.items()
-    }
-
-
-def _entries(layout: Layout, blocking: Blocking, table: pl.DataFrame) -> pl.DataFrame:
-    """A row for each block that a record is in. The rule with no keys has everyone in one."""
-    table = originals(table)
-    keys = _hashed_keys(layout, blocking, table) if table.height else {}
-    found = [pl.DataFrame(schema={"block": pl.UInt64, "number": pl.Int64, "rule": pl.UInt16})]
-    for place, rule in enumerate(blocking.rules):
-        if all(term in keys for term in rule):
-            for hashes in readings([keys[term] for term in rule]):
-                blocks = chained(str(place), np.ones(table.height, np.uint64), *hashes)
-                rows = pl.DataFrame({"block": blocks, "number": table["number"]})
-                found.append(rows.with_columns(rule=pl.lit(place, pl.UInt16)).filter(blocks != 0))
-    return pl.concat(found)
+_PAIRS_IN_A_BATCH, _BATCHES_AT_ONCE = 1_000_000, 4
+_FEWEST_PAIRS_IN_A_TASK = 200_000
+# A search finds about this many pairs for each record.
+_NEIGHBOURS = 10
 
 
 @dataclass(frozen=True)
 class _Blocked:
-    """A rule's blocks that fell to one task, and the number of each of their entries."""
+    """Those of a rule's blocks that fell to one task, and the number of each of their entries."""
 
     blocks: Blocks
     numbers: Rows
 
 
-def _blocked(layout: Layout, entries: pl.DataFrame, thin: bool) -> _Blocked:
-    entries = entries.filter(entries["block"].is_duplicated()).unique().sort("number")
-    numbers, codes = entries["number"].to_numpy(), factorize(entries["block"].to_numpy())[0]
-    return _Blocked(blocks_by_code(codes, shape_of(numbers, layout.shape), thin=thin), numbers)
+def _entries(layout: Layout, blocking: Blocking, shard: Packed) -> pl.DataFrame:
+    """A row for each block that a record is in. The rule with no keys has everyone in one."""
+    numbers, keys = hashed_keys(layout, blocking, shard)
+    found = [pl.DataFrame(schema={"block": pl.UInt64, "number": pl.Int64, "rule": pl.UInt16})]
+    for place, rule in enumerate(blocking.rules):
+        if all(term in keys for term in rule):
+            for hashes in readings([keys[term] for term in rule]):
+                blocks = chained(str(place), np.ones(len(numbers), np.uint64), *hashes)
+                rows = pl.DataFrame({"block": blocks, "number": numbers})
+                found.append(rows.with_columns(rule=pl.lit(place, pl.UInt16)).filter(blocks != 0))
+    return pl.concat(found)
+
+
+def _blocked(
+    records: RecordShards, layout: Layout, blocking: Blocking, thin: bool
+) -> Shards[list[_Blocked]]:
+    """For each task, its blocks under each rule."""
+
+    def of_rule(entries: pl.DataFrame) -> _Blocked:
+        entries = entries.unique().sort("number")
+        numbers, codes = entries["number"].to_numpy(), factorize(entries["block"].to_numpy())[0]
+        return _Blocked(blocks_by_code(codes, layout.shape_of(numbers), thin=thin), numbers)
+
+    def of_task(entries: pl.DataFrame) -> list[_Blocked]:
+        codes = factorize(entries["block"].to_numpy())[0]
+        entries = entries.filter(np.bincount(codes)[codes] > 1)
+        by_rule = partition(entries["rule"].to_numpy(), len(blocking.rules))
+        return [of_rule(entries[rows]) for _, rows in by_rule]
+
+    records = with_predicate_keys(records, layout, blocking)
+    entries = records.map(partial(_entries, layout, blocking))
+    return shuffle_by(entries, "block", records.count).map(of_task).persist()
 
 
 def _as_table(pairs: Pairs) -> pl.DataFrame:
     return pl.DataFrame({"left": pairs.left, "right": pairs.right})
 
 
-def _pairs_in(_place: int, rules: Sequence[_Blocked]) -> Iterator[pl.DataFrame]:
+def _pairs_in(_shard: int, rules: Sequence[_Blocked]) -> Iterator[pl.DataFrame]:
     """In batches, so that a huge block is never whole in memory and is shared among the tasks."""
     held = [_as_table(Pairs(*np.empty((2, 0), np.int64)))]
     for one in rules:
-        for batch in batches(one.blocks.count, _PAIRS):
+        for batch in batches(one.blocks.count, _PAIRS_IN_A_BATCH):
             held.append(_as_table(one.blocks.pairs(batch).among(one.numbers)))
-            if sum(table.height for table in held) >= 4 * _PAIRS:
+            if sum(map(len, held)) >= _BATCHES_AT_ONCE * _PAIRS_IN_A_BATCH:
                 yield pl.concat(held)
                 del held[1:]
     yield pl.concat(held)
 
 
-def _searches(records: Tables, layout: Layout, blocking: Blocking) -> Iterator[Tables]:
-    def in_field(whole: tuple[Rows, Records]) -> pl.DataFrame:
-        only = Blocking(searches=blocking.searches)
-        found = automatic(only, {}, whole[1], np.arange(len(whole[0])))
-        return _as_table(all_pairs(found).among(whole[0]))
+def _is_search(rule: Rule) -> bool:
+    return bool(rule and similarity_rule(rule[0]))
 
-    def by_rule(whole: tuple[Rows, Records]) -> pl.DataFrame:
-        found = by_user([tuple(whole[1].keys)], whole[1], np.arange(len(whole[0])))
-        return _as_table(all_pairs(found).among(whole[0]))
 
-    for name in blocking.searches:
-        yield _whole_column(records, layout.only([name])).map(in_field).keep()
-    for rule in blocking.rules:
-        if rule and similarity_rule(rule[0]):
-            yield _whole_column(records, layout.only(keys=rule)).map(by_rule).keep()
+def _searches(records: RecordShards, layout: Layout, blocking: Blocking) -> Iterator[Tables]:
+    """The pairs of each search for similar texts, which weighs a value against all the others."""
+
+    def search(whole: Records, numbers: Rows) -> pl.DataFrame:
+        rows = np.arange(len(numbers))
+        if whole.keys:
+            found = by_user([tuple(whole.keys)], whole, rows)
+        else:
+            found = automatic(Blocking(searches=blocking.searches), {}, whole, rows)
+        return _as_table(all_pairs(found).among(numbers))
+
+    columns = [layout.only([name]) for name in blocking.searches]
+    columns += [layout.only(keys=rule) for rule in filter(_is_search, blocking.rules)]
+    return (in_one_task(records, column, search).persist() for column in columns)
+
+
+def _task_of(tasks: int, pairs: pl.DataFrame) -> Rows:
+    """A pair goes with one of its records, so that few tasks have to fetch each record."""
+    left, right = pairs["left"].to_numpy(), pairs["right"].to_numpy()
+    # Either end is as likely, or the first record of a large block would get all its pairs.
+    chosen = np.where((left ^ right) & 1, left, right)
+    return shard_of(chained("", (chosen + 1).view(np.uint64)), tasks)
 
 
 def candidates(
-    records: Tables, layout: Layout, blocking: Blocking, check: Callable[[Rule, int], None]
+    records: RecordShards, layout: Layout, blocking: Blocking, check: Callable[[Rule, int], None]
 ) -> Tables:
-    """The `left` and `right` number of each pair. `check` sees each rule's count beforehand."""
+    """The `left` and `right` number of each pair. `check` sees the size of each user's rule."""
     few = not blocking.by_user and layout.shape.pairs <= FEW_PAIRS
-    blocking = Blocking(((),)) if few else blocking
-    exact = Blocking(
-        tuple(rule for rule in blocking.rules if not (rule and similarity_rule(rule[0]))),
-        by_user=blocking.by_user,
-    )
-    count, thin, rules = records.count, not (few or exact.by_user), range(len(exact.rules))
-    entries = _with_predicates(records, layout, exact).map(lambda t: _entries(layout, exact, t))
-    pooled = shuffle(entries, count, by("block", count))
-    blocked = pooled.map(lambda t: [_blocked(layout, t.filter(rule=r), thin) for r in rules]).keep()
-    made = np.sum(blocked.collect(lambda own: [one.blocks.count for one in own]), axis=0)
-    if exact.by_user:
-        for rule, pairs in zip(exact.rules, made.tolist(), strict=True):
+    if few:
+        blocking = Blocking(((),))
+    rules = tuple(rule for rule in blocking.rules if not _is_search(rule))
+    exact = Blocking(rules, by_user=blocking.by_user)
+    blocked = _blocked(records, layout, exact, thin=not (few or blocking.by_user))
+    sizes = np.sum(blocked.collect(lambda own: [one.blocks.count for one in own]), axis=0)
+    if blocking.by_user:
+        for rule, pairs in zip(rules, sizes.tolist(), strict=True):
             check(rule, pairs)
 
     searches = list(_searches(records, layout, blocking))
-    # A search finds about ten pairs for each record.
-    expected = made.sum() + 10 * len(searches) * layout.shape.records
+    expected = sizes.sum() + _NEIGHBOURS * len(searches) * layout.shape.records
     # A task also holds the records that its pairs name, so it gets as many as a shard has rows.
-    tasks = max(count, ceil(expected / max(_FEWEST_PAIRS, layout.shape.records / count)))
-
-    def owners(pairs: pl.DataFrame) -> Rows:
-        left, right = pairs["left"].to_numpy(), pairs["right"].to_numpy()
-        return homes(chained("", (np.where((left ^ right) & 1, left, right) + 1).view("u8")), tasks)
-
-    found = blocked.each(_pairs_in).followed_by(searches).map(lambda pairs: pairs.unique())
-    return shuffle(found, tasks, owners).map(lambda pairs: pairs.unique()).keep()
+    in_a_task = max(_FEWEST_PAIRS_IN_A_TASK, layout.shape.records / records.count)
+    tasks = min(max(records.count, ceil(expected / in_a_task)), MOST_SHARDS)
+    found = blocked.flat_map(_pairs_in).union(searches).map(pl.DataFrame.unique)
+    return shuffle(found, tasks, partial(_task_of, tasks)).map(pl.DataFrame.unique).persist()

@@ -1,10 +1,16 @@
-"""Bringing together the pairs of each connected component, which a resolver must see whole."""
+"""Bringing together the pairs of each connected component, which a resolver must see whole.
+
+Pairs are rows of `left` and `right`, the lower number first. Labels are rows of a `number` and the
+`label` of its component, in the shard of that number.
+"""
+
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Rows
-from samewise.engines.sharded.shards import Tables, by, fetch, gather, homes, shuffle
+from samewise.engines.sharded.shards import Tables, fetch, gather, shard_of, shuffle, shuffle_by
 from samewise.kernels.graphs import connect
 from samewise.kernels.hashing import chained
 
@@ -17,75 +23,91 @@ def ends(pairs: pl.DataFrame) -> Rows:
 
 
 def _height(tables: Tables) -> int:
-    return sum(tables.collect(lambda table: table.height))
+    return sum(tables.collect(len))
 
 
-def _labelled(table: pl.DataFrame, column: str, labels: pl.DataFrame) -> pl.Series:
+def _labels_of(numbers: pl.Series, labels: pl.DataFrame) -> pl.Series:
     """A number that has no label stands for itself."""
-    found = table.select(number=column).join(labels, "number", "left", maintain_order="left")
+    found = numbers.to_frame("number").join(labels, "number", "left", maintain_order="left")
     return found["label"].fill_null(found["number"])
 
 
-def _at_once(pairs: pl.DataFrame) -> pl.DataFrame:
+def _with_labels(tables: Tables, column: str, labels: Tables) -> Tables:
+    """Each row gets the `label` of the number in `column`."""
+    known = fetch(tables.map(lambda table: table[column].to_numpy()), labels)
+    return tables.zip(known, lambda t, own: t.with_columns(label=_labels_of(t[column], own)))
+
+
+def _union_find(pairs: pl.DataFrame) -> pl.DataFrame:
     numbers, places = np.unique(ends(pairs), return_inverse=True)
     groups = connect(len(numbers), places[: pairs.height], places[pairs.height :])[0]
     return pl.DataFrame({"number": numbers, "label": numbers[groups]})
 
 
-def _labels(pairs: Tables, count: int) -> Tables:
-    """Each `number` in the pairs, in its own shard, and the `label` of its component.
+def _lowest_neighbours(pairs: Tables, count: int) -> Tables:
+    def offers(table: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame({"number": ends(table), "label": np.tile(table["left"], 2)})
 
-    While the pairs are too many for one task, each record is replaced by its lowest neighbour.
-    """
-    home = by("number", count)
-    if _height(pairs) <= MOST_PAIRS // 4:
-        return shuffle(gather(pairs.map(lambda t: t["left", "right"])).map(_at_once), count, home)
-    both = pairs.map(lambda t: pl.DataFrame({"number": ends(t), "label": np.tile(t["left"], 2)}))
-    lowest = shuffle(both, count, home).map(lambda t: t.group_by("number").min()).keep()
+    offered = shuffle_by(pairs.map(offers), "number", count)
+    return offered.map(lambda table: table.group_by("number").min()).persist()
 
-    def contracted(table: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
-        one, other = (_labelled(table, end, labels) for end in ("left", "right"))
+
+def _contracted(pairs: Tables, labels: Tables) -> Tables:
+    """The pairs between the labels of the pairs' ends."""
+
+    def contract(table: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+        one, other = _labels_of(table["left"], known), _labels_of(table["right"], known)
         found = pl.DataFrame({"left": np.minimum(one, other), "right": np.maximum(one, other)})
         return found.filter(one != other)
 
-    fewer = pairs.beside(fetch(pairs.map(ends), lowest), contracted)
-    fewer = shuffle(fewer, count, by("right", count)).map(lambda table: table.unique()).keep()
-    above = fetch(lowest.map(lambda table: table["label"].to_numpy()), _labels(fewer, count))
-    return lowest.beside(above, lambda t, known: t.with_columns(label=_labelled(t, "label", known)))
+    fewer = pairs.zip(fetch(pairs.map(ends), labels), contract)
+    return shuffle_by(fewer, "right", labels.count).map(pl.DataFrame.unique).persist()
 
 
-def _with_labels(pairs: Tables, count: int) -> Tables:
-    known = fetch(pairs.map(lambda table: table["left"].to_numpy()), _labels(pairs, count))
-    return pairs.beside(known, lambda t, own: t.with_columns(label=_labelled(t, "left", own)))
+def _components(pairs: Tables, count: int) -> Tables:
+    """The labels. While one task cannot hold the graph, each record joins its lowest neighbour."""
+    if _height(pairs) <= MOST_PAIRS // 4:
+        graph = gather(pairs.map(lambda table: table["left", "right"]))
+        return shuffle_by(graph.map(_union_find), "number", count)
+    lowest = _lowest_neighbours(pairs, count)
+    return _with_labels(lowest, "label", _components(_contracted(pairs, lowest), count))
 
 
 def _too_large(labelled: Tables, count: int) -> pl.Series:
-    sizes = shuffle(labelled.map(lambda t: t.group_by("label").len()), count, by("label", count))
     most = MOST_PAIRS
-    found = sizes.collect(lambda t: t.group_by("label").sum().filter(pl.col("len") > most))
+    sizes = shuffle_by(labelled.map(lambda table: table.group_by("label").len()), "label", count)
+    found = sizes.collect(lambda table: table.group_by("label").sum().filter(pl.col("len") > most))
     return pl.concat(found)["label"]
 
 
+def _without_weakest(large: pl.Series, labelled: pl.DataFrame) -> pl.DataFrame:
+    """The large components lose a quarter of their pairs."""
+    rank = pl.int_range(pl.len()).over("label", order_by=("weight", "left", "right"))
+    weak = pl.col("label").is_in(large.implode()) & (4 * rank < pl.len().over("label"))
+    return labelled.filter(~weak | pl.col("weight").is_infinite()).drop("label")
+
+
 def by_component(pairs: Tables, count: int) -> tuple[Tables, int]:
-    """Rows of `left`, `right` and `weight`, in order, with each component in one shard.
+    """Pairs with their `weight`, sorted, with each component in one of `count` shards.
 
-    A component too large for a task loses its weakest pairs until it falls apart. Also gives how
-    many were lost. `count` is the number of the records' shards.
+    A component too large for a task loses its weakest pairs until it falls apart. The second
+    result is how many were lost.
     """
-    given = left = _height(pairs)
-    labelled = _with_labels(pairs, count)
-    while left > MOST_PAIRS and len(large := _too_large(labelled := labelled.keep(), count)):
+    given = remaining = _height(pairs)
+    while True:
+        labelled = _with_labels(pairs, "left", _components(pairs, count))
+        if remaining <= MOST_PAIRS:
+            break
+        labelled = labelled.persist()
+        if not len(large := _too_large(labelled, count)):
+            break
+        pairs = labelled.map(partial(_without_weakest, large)).persist()
+        remaining = _height(pairs)
 
-        def stronger(table: pl.DataFrame, large: pl.Series = large) -> pl.DataFrame:
-            rank = pl.int_range(pl.len()).over("label", order_by=("weight", "left", "right"))
-            weak = pl.col("label").is_in(large.implode()) & (4 * rank < pl.len().over("label"))
-            return table.filter(~weak | pl.col("weight").is_infinite()).drop("label")
+    def task_of(table: pl.DataFrame) -> Rows:
+        # Labels are low numbers, so their own shards would be the first few.
+        return shard_of(chained("", (table["label"].to_numpy() + 1).view(np.uint64)), count)
 
-        pairs = labelled.map(stronger).keep()
-        left, labelled = _height(pairs), _with_labels(pairs, count)
-
-    def owners(table: pl.DataFrame) -> Rows:
-        return homes(chained("", (table["label"].to_numpy() + 1).view(np.uint64)), count)
-
-    together = shuffle(labelled, count, owners)
-    return together.map(lambda t: t.drop("label").sort("left", "right")).keep(), given - left
+    together = shuffle(labelled, count, task_of)
+    together = together.map(lambda table: table.drop("label").sort("left", "right"))
+    return together.persist(), given - remaining

@@ -1,7 +1,12 @@
-"""Putting the records of all the shards in the order that they have on one machine."""
+"""Putting the records of all the shards in the order that they have on one machine.
+
+That order comes from a hash of each record's codes, and a code is the rank of a value's hash among
+all its column's values. So the values are ranked first, and then the records are sorted.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,25 +14,63 @@ import polars as pl
 from samewise.core.arrays import Indices
 from samewise.core.model import Field
 from samewise.core.pairs import Shape
-from samewise.engines.sharded.layout import RIGHT, Layout, Part, key_column, originals, shape_of
-from samewise.engines.sharded.shards import Shards, Tables, answer, ask, numbered, ranges, shuffle
-from samewise.fields.cleaned import Cleaned
+from samewise.core.sorting import order_of, places_after
+from samewise.engines.sharded.layout import (
+    RIGHT,
+    Layout,
+    Part,
+    RecordShards,
+    code_column,
+    key_column,
+    total,
+)
+from samewise.engines.sharded.packed import Packed, pack
+from samewise.engines.sharded.shards import (
+    Shards,
+    Tables,
+    address,
+    partition,
+    range_of,
+    send_back,
+    shuffle,
+    with_senders,
+)
 from samewise.fields.column import Column
 from samewise.fields.records import fingerprints, first_two, sort_keys
 from samewise.fields.registry import kind_of
-from samewise.kernels.hashing import murmur3
+from samewise.kernels.hashing import factorize, murmur3
 
 
 @dataclass(frozen=True)
 class CleanShard:
     parts: Mapping[Part, Column]
     keys: Mapping[str, Column]
-    # For each row: `on_right`, the `low` word of its identity, and whatever else goes with it.
-    facts: pl.DataFrame
+    # For each row: `origin`, `low`, `high`, and whether it is `on_right`.
+    rows: pl.DataFrame
 
     @property
     def columns(self) -> list[Column]:
         return [*self.parts.values(), *self.keys.values()]
+
+
+def _layout(cleaned: Shards[CleanShard], fields: Sequence[Field], shape: Shape) -> Layout:
+    def of_shard(shard: CleanShard) -> Layout:
+        rows = max(shard.rows.height, 1)
+        variants = {field: len(one.codes) // rows for (field, _), one in shard.parts.items()}
+        examples = {part: one.values[0] for part, one in shard.parts.items() if len(one.values)}
+        return Layout(tuple(fields), variants, examples, tuple(shard.keys), shape)
+
+    each = cleaned.collect(of_shard)
+    return replace(
+        each[0],
+        variants={f.name: max(1, *(one.variants[f.name] for one in each)) for f in fields},
+        examples={part: value for one in each for part, value in one.examples.items()},
+    )
+
+
+def _sorted_by_hash(tables: Tables) -> Tables:
+    count = tables.count
+    return shuffle(tables, count, lambda table: range_of(table["hash"].to_numpy(), count))
 
 
 def _distinct_values(shard: CleanShard) -> pl.DataFrame:
@@ -36,81 +79,68 @@ def _distinct_values(shard: CleanShard) -> pl.DataFrame:
     return pl.DataFrame({"column": columns, "hash": np.concatenate([np.empty(0, "u8"), *hashes])})
 
 
-def _ranks(cleaned: Shards[CleanShard], columns: int) -> Tables:
-    """For each shard's values, column after column, the codes that they have in the whole job."""
-    count = cleaned.count
-    asked = ask(cleaned.map(_distinct_values), count, lambda t: ranges(t["hash"].to_numpy(), count))
-    rank = pl.col("hash").rank("dense").over("column")
-    ranked = asked.map(lambda table: table.select("asker", "column", rank=rank)).keep()
-
-    def sizes(table: pl.DataFrame) -> Indices:
-        found = np.zeros(columns, np.int32)
-        np.maximum.at(found, table["column"].to_numpy(), table["rank"].to_numpy().view(np.int32))
-        return found
-
-    held = np.array(ranked.collect(sizes))
-    before = np.cumsum(held, axis=0) - held
-
-    def codes(place: int, table: pl.DataFrame) -> pl.DataFrame:
-        found = before[place][table["column"].to_numpy()] + table["rank"].to_numpy() - 1
-        return table.select("asker", code=pl.Series(found.astype(np.int32)))
-
-    return answer(ranked.placed(codes), count)
+def _ranked(columns: int, values: pl.DataFrame) -> tuple[pl.DataFrame, Indices]:
+    """Each value's `code` within this range of hashes, and how many codes each column has."""
+    hashes, column_of = values["hash"].to_numpy(), values["column"].to_numpy()
+    codes, sizes = np.empty(values.height, np.int32), np.zeros(columns, np.int32)
+    for column, rows in partition(column_of, columns):
+        own, firsts = factorize(hashes[rows])
+        codes[rows] = places_after(order_of(hashes[rows][firsts]))[own]
+        sizes[column] = len(firsts)
+    return values.select("sender", "column", code=pl.Series(codes)), sizes
 
 
-def _with_fingerprints(layout: Layout, shard: CleanShard, ranks: pl.DataFrame) -> pl.DataFrame:
+def _global_codes(cleaned: Shards[CleanShard], layout: Layout) -> Tables:
+    """For each shard's values, column after column, the `code` that they have in the whole job."""
+    columns = sum(len(kind_of(one.kind).parts) for one in layout.fields) + len(layout.keys)
+    values = _sorted_by_hash(with_senders(cleaned.map(_distinct_values)))
+    ranked = values.map(partial(_ranked, max(columns, 1))).persist()
+    sizes = np.array(ranked.collect(lambda both: both[1]))
+    starts = np.cumsum(sizes, axis=0, dtype=np.int32) - sizes
+
+    def shifted(shard: int, both: tuple[pl.DataFrame, Indices]) -> pl.DataFrame:
+        values = both[0]
+        return values.select("sender", values["code"] + starts[shard][values["column"].to_numpy()])
+
+    return send_back(ranked.map_indexed(shifted), cleaned.count)
+
+
+def _as_table(layout: Layout, shard: CleanShard, found: pl.DataFrame) -> pl.DataFrame:
+    """The shard's rows, with the `hash` that orders them."""
     ends = np.cumsum([len(column.values) for column in shard.columns])
-    own = zip(shard.columns, np.split(ranks["code"].to_numpy(), ends[:-1]), strict=False)
-    codes = iter([column.spread(by_value, -1) for column, by_value in own])
-    some, none, rows = pl.Series(["some"]), pl.Series(dtype=pl.String), shard.facts.height
-    parts = {p: Column(next(codes), some if p in layout.specimens else none) for p in shard.parts}
-    keys = {key: Column(next(codes), some) for key in shard.keys}
+    global_codes = iter(np.split(found["code"].to_numpy(), ends[:-1]))
+    rows, columns = shard.rows.height, {}
+    for part, column in shard.parts.items():
+        by_value = next(global_codes)
+        for variant, name in enumerate(layout.part_columns(part)):
+            own = column.take(variant * rows + np.arange(rows))
+            columns[name] = own.cells()
+            columns[code_column(name)] = pl.Series(own.spread(by_value, -1))
+    keys = {}
+    for key, column in shard.keys.items():
+        columns[key_column(key)] = column.cells()
+        keys[key] = replace(column, codes=column.spread(next(global_codes), -1))
+    table = shard.rows.hstack(pl.DataFrame(columns))
+    return table.with_columns(hash=fingerprints(layout.coded(table), keys, rows))
 
-    def recoded(one: Field) -> Cleaned:
-        own = {part: column for (name, part), column in parts.items() if name == one.name}
-        return Cleaned(one.name, kind_of(one.kind), layout.variants[one.name], own, one.joined)
 
-    hashes = fingerprints([recoded(one) for one in layout.fields], keys, rows)
-    cells = layout.columns_of(shard.parts, rows)
-    cells |= {key_column(key): column.cells() for key, column in shard.keys.items()}
-    return shard.facts.hstack(pl.DataFrame(cells | {"hash": hashes}))
-
-
-def _in_order(place: int, table: pl.DataFrame, link: bool) -> pl.DataFrame:
+def _numbered(link: bool, shard: int, table: pl.DataFrame) -> Packed:
     hashes, identities, right = (table[name].to_numpy() for name in ("hash", "low", "on_right"))
     order = np.lexsort((identities, sort_keys(hashes, identities, right)))
     kept = np.ones(len(order), bool) if link else first_two(hashes[order])
-    numbers = numbered(place, np.cumsum(kept, dtype=np.int64) - 1) + RIGHT * right[order]
+    numbers = address(shard, np.cumsum(kept, dtype=np.int64) - 1) + RIGHT * right[order]
     table = table.drop("hash", "on_right")[order]
-    return table.with_columns(number=pl.Series(numbers), copy=pl.Series(~kept), typical=True)
-
-
-def total(shapes: Sequence[Shape]) -> Shape:
-    right = None if shapes[0].right is None else sum(one.right or 0 for one in shapes)
-    return Shape(sum(one.left for one in shapes), right)
+    return pack(table.with_columns(number=pl.Series(numbers), copy=pl.Series(~kept), typical=True))
 
 
 def arrange(
     cleaned: Shards[CleanShard], fields: Sequence[Field], shape: Shape
-) -> tuple[Tables, Layout]:
-    """The records, and how they are laid out. `shape` counts the input rows."""
-    count, link = cleaned.count, shape.right is not None
-
-    def describe(shard: CleanShard) -> Layout:
-        rows = shard.facts.height
-        variants = {part[0]: len(one.codes) // max(rows, 1) for part, one in shard.parts.items()}
-        specimens = {part: one.values[0] for part, one in shard.parts.items() if len(one.values)}
-        return Layout(tuple(fields), variants, specimens, tuple(shard.keys), shape)
-
-    each = cleaned.collect(describe)
-    layout = replace(
-        each[0],
-        variants={f.name: max(1, *(one.variants[f.name] for one in each)) for f in fields},
-        specimens={part: value for one in each for part, value in one.specimens.items()},
-    )
-    columns = sum(len(kind_of(one.kind).parts) for one in fields) + len(layout.keys)
-    rows = cleaned.beside(_ranks(cleaned, columns), lambda *both: _with_fingerprints(layout, *both))
-    arrived = shuffle(rows, count, lambda table: ranges(table["hash"].to_numpy(), count))
-    records = arrived.placed(lambda place, table: _in_order(place, table, link)).keep()
-    shapes = records.collect(lambda table: shape_of(originals(table)["number"].to_numpy(), shape))
+) -> tuple[RecordShards, Layout]:
+    """The records in order, and how they are laid out. `shape` counts the input rows."""
+    layout = _layout(cleaned, fields, shape)
+    tables = cleaned.zip(_global_codes(cleaned, layout), partial(_as_table, layout))
+    numbered = partial(_numbered, shape.right is not None)
+    records = _sorted_by_hash(tables).map_indexed(numbered).persist()
+    numbers = records.map(lambda shard: layout.only().originals(shard)["number"].to_numpy())
+    shapes = numbers.collect(layout.shape_of)
     return records, replace(layout, shape=total(shapes))

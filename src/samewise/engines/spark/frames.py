@@ -52,8 +52,8 @@ def from_spark(cluster: SparkCluster, frame: DataFrame) -> Tables:
 
     rows = Partitions(cluster, frame.mapInArrow(parcels, "table binary").rdd)
     # A table without rows still has its columns.
-    columns = cluster.spread([read_table(nothing.rename_columns(names))])
-    return columns.followed_by([rows.map(lambda row: pickle.loads(row[0]))])
+    columns = cluster.parallelize([read_table(nothing.rename_columns(names))])
+    return columns.union([rows.map(lambda row: pickle.loads(row[0]))])
 
 
 def _for_spark(column: pl.Series) -> pl.Series:

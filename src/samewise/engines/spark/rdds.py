@@ -26,13 +26,12 @@ class SparkCluster:
     kept: list[RDD[Any]] = field(default_factory=list)
 
     def shards_for(self, rows: int) -> int:
-        # Every shard sends every other a parcel, so in a huge job they grow too.
-        needed = ceil(rows / max(ROWS, 40 * rows**0.5 * (rows > 100 * ROWS)))
-        return max(
-            needed, min(self.session.sparkContext.defaultParallelism, rows // FEWEST_ROWS), 1
-        )
+        # Every shard sends something to every other, so in a huge job they grow too.
+        size = max(ROWS, 40 * rows**0.5) if rows > 100 * ROWS else ROWS
+        busy = min(self.session.sparkContext.defaultParallelism, rows // FEWEST_ROWS)
+        return max(ceil(rows / size), busy, 1)
 
-    def spread(self, items: Sequence[T]) -> Shards[T]:
+    def parallelize(self, items: Sequence[T]) -> Shards[T]:
         return Partitions(self, self.session.sparkContext.parallelize(items, len(items)))
 
     def release(self, but: Shards[Any] | None = None) -> None:
@@ -59,32 +58,32 @@ class Partitions(Shards[T]):
     def count(self) -> int:
         return self.rdd.getNumPartitions()
 
-    def through(self, work: Callable[[int, Iterable[T]], Iterable[R]]) -> Shards[R]:
+    def map_partitions(self, work: Callable[[int, Iterable[T]], Iterable[R]]) -> Shards[R]:
         setup = self.cluster.setup
 
-        def run(place: int, values: Iterable[T]) -> Iterator[R]:
+        def run(shard: int, values: Iterable[T]) -> Iterator[R]:
             # After each task a worker looks for cycles, which takes long among Numba's objects.
             gc.freeze()
             setup()
-            yield from work(place, values)
+            yield from work(shard, values)
 
         return Partitions(self.cluster, self.rdd.mapPartitionsWithIndex(run))
 
-    def beside(self, other: Shards[U], work: Callable[[T, U], R]) -> Shards[R]:
+    def zip(self, other: Shards[U], work: Callable[[T, U], R]) -> Shards[R]:
         both = Partitions(self.cluster, _singly(self).zip(_singly(other)))
         return both.map(lambda pair: work(*pair))
 
-    def followed_by(self, others: Sequence[Shards[T]]) -> Shards[T]:
+    def union(self, others: Sequence[Shards[T]]) -> Shards[T]:
         every = [_singly(one) for one in (self, *others)]
         return Partitions(self.cluster, self.rdd.context.union(every)) if others else self
 
     def exchange(
-        self, count: int, deal: Callable[[int, T], Iterable[tuple[int, R]]]
+        self, count: int, send: Callable[[int, T], Iterable[tuple[int, R]]]
     ) -> Shards[list[R]]:
-        dealt = rdd_of(self.each(deal)).partitionBy(count, lambda shard: shard)
-        return Partitions(self.cluster, dealt.mapPartitions(lambda sent: [[x for _, x in sent]]))
+        sent = rdd_of(self.flat_map(send)).partitionBy(count, lambda shard: shard)
+        return Partitions(self.cluster, sent.mapPartitions(lambda own: [[x for _, x in own]]))
 
-    def keep(self) -> Shards[T]:
+    def persist(self) -> Shards[T]:
         rdd = _singly(self).persist(StorageLevel.DISK_ONLY)
         self.cluster.kept.append(rdd)
         return Partitions(self.cluster, rdd)
@@ -92,8 +91,8 @@ class Partitions(Shards[T]):
     def collect(self, summarise: Callable[[T], R]) -> list[R]:
         return rdd_of(self.map(summarise)).collect()
 
-    def collect_one(self, place: int, summarise: Callable[[T], R]) -> R:
-        return self.rdd.context.runJob(rdd_of(self.map(summarise)), list, [place])[0]
+    def collect_one(self, shard: int, summarise: Callable[[T], R]) -> R:
+        return self.rdd.context.runJob(rdd_of(self.map(summarise)), list, [shard])[0]
 
     def __iter__(self) -> Iterator[T]:
         return self.rdd.toLocalIterator()

@@ -2,13 +2,13 @@
 
 import atexit
 import os
-import re
 import shutil
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from tempfile import mkdtemp
+from tempfile import TemporaryFile, mkdtemp
+from typing import IO
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
@@ -16,13 +16,12 @@ from pyspark.sql import DataFrame, SparkSession
 
 from samewise.core.errors import SamewiseError
 
-_OUR_ERROR = re.compile(r"^samewise\.core\.errors\.SamewiseError: (.*)", re.MULTILINE)
-_NOT_SHIPPED = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
 # Spark runs a task on each core, so a task has no use for threads of its own.
 _ONE_THREAD = {
     "spark.executorEnv.POLARS_MAX_THREADS": "1",
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
 }
+_STDERR = 2
 
 
 def _settings(master: str | None) -> dict[str, str]:
@@ -49,24 +48,42 @@ def _settings(master: str | None) -> dict[str, str]:
     return _ONE_THREAD | settings
 
 
+@contextmanager
+def _stderr_to(file: IO[bytes]) -> Iterator[None]:
+    """Also for the processes that start meanwhile, for as long as they run."""
+    original = os.dup(_STDERR)
+    os.dup2(file.fileno(), _STDERR)
+    try:
+        yield
+    finally:
+        os.dup2(original, _STDERR)
+        os.close(original)
+
+
+def _start(master: str | None) -> SparkSession:
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    builder = SparkSession.builder.appName("samewise").config(map={**_settings(master)})
+    # Java prints banners, and stack traces for the tasks that are cancelled.
+    with TemporaryFile() as log, _stderr_to(log), warnings.catch_warnings():
+        # No row goes through pandas.
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        try:
+            return builder.getOrCreate()
+        except Py4JJavaError as error:
+            cause = str(error.java_exception.getMessage())
+        except PySparkException as error:
+            log.seek(0)
+            cause = log.read().decode(errors="replace").strip() or str(error)
+    raise SamewiseError(
+        f"Spark did not start: {cause.splitlines()[0].rstrip('.')}. "
+        "Check --master, and that Java 17 or later is installed."
+    )
+
+
 def session_for(tables: Sequence[object], master: str | None) -> SparkSession:
     """The tables' own session, or else the active one, or else a new one."""
     theirs = (table.sparkSession for table in tables if isinstance(table, DataFrame))
-    session = next(theirs, None) or SparkSession.getActiveSession()
-    if session is None:
-        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        builder = SparkSession.builder.appName("samewise").config(map={**_settings(master)})
-        try:
-            with warnings.catch_warnings():
-                # No row goes through pandas.
-                warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-                return builder.getOrCreate()
-        except (PySparkException, Py4JJavaError) as error:
-            cause = error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error
-            raise SamewiseError(
-                f"Spark did not start: {str(cause).partition(chr(10))[0].rstrip('.')}. "
-                "Check --master, and that Java 17 or later is installed."
-            ) from error
+    session = next(theirs, None) or SparkSession.getActiveSession() or _start(master)
     if "connect" in type(session).__module__:
         raise SamewiseError(
             "Spark Connect has no RDDs, which samewise runs on. Use a classic session, as "
@@ -78,20 +95,3 @@ def session_for(tables: Sequence[object], master: str | None) -> SparkSession:
             "Leave out --master, or stop that session first."
         )
     return session
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """A user's mistake that a worker found reads as it does on one machine."""
-    try:
-        yield
-    except (PySparkException, Py4JJavaError) as error:
-        text = str(error)
-        if found := _OUR_ERROR.findall(text):
-            raise SamewiseError(found[-1]) from error
-        if module := _NOT_SHIPPED.search(text):
-            raise SamewiseError(
-                f"Spark's workers cannot import {module[1]}. Install it there, or ship the "
-                "environment with --archives: see docs/spark.md."
-            ) from error
-        raise

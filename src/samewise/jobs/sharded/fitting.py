@@ -10,9 +10,9 @@ from samewise.blocking.keys import KeyCodes, Keys, offered_keys
 from samewise.core.model import Model
 from samewise.core.pairs import Shape
 from samewise.core.progress import Progress
-from samewise.engines.sharded.candidates import stored_codes
-from samewise.engines.sharded.layout import Layout, originals, shape_of
-from samewise.engines.sharded.ordering import total
+from samewise.engines.sharded.keys import stored_codes
+from samewise.engines.sharded.layout import Layout, RecordShards, total
+from samewise.engines.sharded.packed import Packed
 from samewise.engines.sharded.shards import Tables, gather
 from samewise.fields.records import Records
 from samewise.jobs import pipeline as local
@@ -22,23 +22,23 @@ from samewise.jobs.sharded.preparing import Understood, as_prepared
 from samewise.training.sampling import drawn
 
 
-def _sample(records: Tables, layout: Layout, typical: bool) -> tuple[Tables, Shape]:
+def _sample(records: RecordShards, layout: Layout, only_typical: bool) -> tuple[Tables, Shape]:
     """The very records that one machine would draw, in one task, and the shape they stand for."""
+    eligible = ~pl.col("copy") & (pl.col("typical") | (not only_typical))
 
-    def eligible(table: pl.DataFrame) -> pl.DataFrame:
-        return originals(table).filter(pl.col("typical") | (not typical))
+    def shape(shard: Packed) -> Shape:
+        return layout.shape_of(layout.only().unpack(shard).filter(eligible)["number"].to_numpy())
 
-    whole = layout.shape
-    shapes = records.collect(lambda table: shape_of(eligible(table)["number"].to_numpy(), whole))
-    full, sizes = total(shapes), np.array([[one.left, one.right or 0] for one in shapes])
-    starts = np.cumsum(sizes, axis=0) - sizes + [0, full.left]
+    shapes = records.collect(shape)
+    whole, sizes = total(shapes), np.array([[one.left, one.right or 0] for one in shapes])
+    starts = np.cumsum(sizes, axis=0) - sizes + [0, whole.left]
 
-    def draw(place: int, table: pl.DataFrame) -> pl.DataFrame:
-        sides = zip(starts[place], sizes[place], strict=True)
+    def draw(index: int, shard: Packed) -> pl.DataFrame:
+        sides = zip(starts[index], sizes[index], strict=True)
         positions = np.concatenate([start + np.arange(size) for start, size in sides])
-        return eligible(table).filter(drawn(full, positions))
+        return shard.unpack(shard.columns).filter(eligible).filter(drawn(whole, positions))
 
-    return gather(records.placed(draw)).map(lambda table: table.sort("number")), full
+    return gather(records.map_indexed(draw)).map(lambda table: table.sort("number")), whole
 
 
 def _offered_keys(records: Records, table: pl.DataFrame) -> Keys:
@@ -56,10 +56,10 @@ def _offered_keys(records: Records, table: pl.DataFrame) -> Keys:
 
 
 def fitted(
-    records: Tables, layout: Layout, understood: Understood, job: Plan
+    records: RecordShards, layout: Layout, understood: Understood, plan: Plan
 ) -> tuple[Model, dict[str, Any]]:
     """The model, and what a summary says about it."""
-    sample, full = _sample(records, layout, typical=job.saved is None)
+    sample, whole = _sample(records, layout, only_typical=plan.saved is None)
 
     def fit(table: pl.DataFrame) -> tuple[Model, dict[str, Any]]:
         prepared = as_prepared(layout, table)
@@ -68,9 +68,9 @@ def fitted(
             left_out=understood.left_out,
             keys=_offered_keys(prepared.records, table),
             blocking=understood.blocking,
-            sample_of=full,
+            sample_of=whole,
         )
-        model = local.fit(prepared, job.options, job.saved, job.cardinality)[0]
+        model = local.fit(prepared, plan.options, plan.saved, plan.cardinality)[0]
         unscored = local.ready([], model, prepared)
         return model, summarise(unscored, Progress(), np.zeros(table.height, bool))
 

@@ -1,131 +1,104 @@
-"""A job's tables, dealt into shards by what names their rows."""
+"""A job's tables, cut into shards of consecutive rows."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Rows
-from samewise.core.errors import SamewiseError
-from samewise.engines.sharded.shards import (
-    Cluster,
-    Shards,
-    Tables,
-    dealt,
-    homes,
-    numbered,
-    parcel,
-    shuffle,
-)
-from samewise.jobs.inputs import Input, id_column, identities_in, identities_of, naming_text
+from samewise.engines.sharded.packed import Packed, pack
+from samewise.engines.sharded.shards import Cluster, Shards, take
+from samewise.jobs.inputs import id_column
 from samewise.jobs.options import Options
-from samewise.kernels.hashing import murmur3
-
-# The column that says where a row of the result belongs. No header that was read has a NUL.
-POSITION = "\0position"
-_Parcel = tuple[int, pl.DataFrame, Rows]
+from samewise.jobs.sharded.shares import Share, identities
+from samewise.tables.scans import Scan
 
 
 @dataclass(frozen=True)
 class Read:
-    """A table in pieces, each with the numbers of its rows."""
+    """A table as an engine has read it."""
 
     name: str
-    pieces: Shards[tuple[pl.DataFrame, Rows]]
+    # Pieces of any size, each with the position of its first row.
+    pieces: Shards[tuple[pl.DataFrame, int]]
     # One row with all the columns, in the types that hold every piece's values.
     specimen: pl.DataFrame
     height: int
 
 
 @dataclass(frozen=True)
-class Share(Input):
-    """Some of a table's rows."""
-
-    # Where each stands in the table.
-    positions: Rows = field(kw_only=True)
-
-    @property
-    def ids(self) -> pl.Series:
-        return pl.Series(self.positions + 1) if self.id_column is None else super().ids
-
-    def take(self, rows: Rows) -> "Share":
-        table, identities, positions = self.table[rows], self.identities[rows], self.positions[rows]
-        return Share(self.name, table, self.id_column, identities, positions=positions)
-
-
-@dataclass(frozen=True)
 class Inputs:
-    # Each shard has a share of every table.
+    # Each shard has a share of every table, which may be empty.
     shards: Shards[list[Share]]
     heights: list[int]
-    specimens: list[pl.DataFrame]
-    id_columns: list[str | None]
-
-    def in_order(self, tables: Tables, positions: int) -> Tables:
-        """The rows sorted by their `POSITION`, through all the shards, and without it."""
-        count = self.shards.count
-        moved = shuffle(
-            tables, count, lambda t: t[POSITION].to_numpy() * count // max(positions, 1)
-        )
-        return moved.map(lambda t: t[t[POSITION].to_numpy().argsort(kind="stable")].drop(POSITION))
+    columns: list[list[str]]
 
 
-# Reads a job's tables, given the options that say what names their rows.
-Reader = Callable[[Options], Inputs]
+# Reads a job's tables, given the options that say what names their rows, and whether it is a link.
+Reader = Callable[[Options, bool], Inputs]
 
 
-def facts(place: int, shares: Sequence[Share]) -> pl.DataFrame:
-    """For each row of a shard: its identity, and its `origin`, to which its result is sent."""
-    low, high = identities_in(shares).T
-    return pl.DataFrame({"origin": numbered(place, np.arange(len(low))), "low": low, "high": high})
+class _Piece(NamedTuple):
+    table: int
+    start: int
+    rows: Packed
 
 
-@contextmanager
-def renumbering(positions: Rows) -> Iterator[None]:
-    """A complaint about a row of a shard names that row's place in the whole table."""
-    try:
-        yield
-    except SamewiseError as error:
-        own = re.compile(r"(^Row |' in row )(\d+)(?= of )")
-        text = own.sub(lambda row: f"{row[1]}{positions[int(row[2]) - 1] + 1}", str(error), 1)
-        raise SamewiseError(text) from None
+def _bounds(heights: Sequence[int], count: int, link: bool) -> list[Rows]:
+    """For each table, the position at which each shard starts, and the end.
+
+    The shards follow the order of the output: stacked tables come one after another, while each
+    side of a link is spread over all the shards.
+    """
+    steps = np.arange(count + 1)
+    if link:
+        return [height * steps // count for height in heights]
+    stacked, starts = sum(heights) * steps // count, np.cumsum(heights) - heights
+    return [(stacked - start).clip(0, n) for start, n in zip(starts, heights, strict=True)]
 
 
-def _share(name: str, column: str | None, stacked: bool, parcels: Sequence[_Parcel]) -> Share:
-    table, positions = pl.concat(p[1] for p in parcels), np.concatenate([p[2] for p in parcels])
-    # By content, so that a shard that has to be made again has the same row in each place.
-    order = np.lexsort((positions, murmur3(naming_text(table, column))[:, 0]))
-    table, positions = table.rechunk()[order], positions[order]
-    with renumbering(positions):
-        identities = identities_of(table, column, name, stacked)
-    return Share(name, table, column, identities, positions=positions)
+def _cut(
+    table: int, bounds: Rows, _shard: int, piece: tuple[pl.DataFrame, int]
+) -> Iterator[tuple[int, _Piece]]:
+    rows, start = piece
+    for shard, (first, end) in enumerate(pairwise((bounds - start).clip(0, rows.height).tolist())):
+        if first < end:
+            yield shard, _Piece(table, start + first, pack(take(rows, slice(first, end))))
 
 
-def named_rows(cluster: Cluster, tables: Sequence[Read], options: Options) -> Inputs:
-    """Rows with one id, or one content, meet in a shard, where they are checked and named."""
-    names = [one.name for one in tables]
-    columns = [id_column(one.specimen, place, options) for place, one in enumerate(tables)]
-    count = cluster.shards_for(sum(one.height for one in tables))
+def _unpacked(pieces: Sequence[Packed], names: Sequence[str]) -> Iterator[pl.DataFrame]:
+    return (piece.unpack(names) for piece in pieces)
 
-    def deal(_place: int, piece: _Parcel) -> Iterator[tuple[int, _Parcel]]:
-        place, table, positions = piece
-        hashes, table = murmur3(naming_text(table, columns[place]))[:, 0], table.rechunk()
-        for shard, rows in dealt(homes(hashes, count), count):
-            yield shard, (place, parcel(table, rows), positions[rows])
 
-    def shares(parcels: Sequence[_Parcel]) -> list[Share]:
-        return [
-            _share(name, column, len(names) > 1, [one for one in parcels if one[0] == place])
-            for place, (name, column) in enumerate(zip(names, columns, strict=True))
-        ]
+def in_shards(cluster: Cluster, tables: Sequence[Read], options: Options, link: bool) -> Inputs:
+    """What `identify` is on one machine."""
+    heights = [one.height for one in tables]
+    count = cluster.shards_for(sum(heights))
+    bounds = _bounds(heights, count, link)
+    names, specimens = [one.name for one in tables], [one.specimen for one in tables]
+    ids = [id_column(specimen, place, options) for place, specimen in enumerate(specimens)]
 
-    def marked(place: int, piece: tuple[pl.DataFrame, Rows]) -> _Parcel:
-        return place, *piece
+    def share(table: int, shard: int, arrived: list[_Piece]) -> Share:
+        start, end = bounds[table][shard : shard + 2].tolist()
+        own = sorted((piece for piece in arrived if piece.table == table), key=lambda p: p.start)
+        rows = Scan(specimens[table], end - start, partial(_unpacked, [one.rows for one in own]))
+        stored = rows if heights[table] else specimens[table].clear()
+        return Share(names[table], stored, ids[table], np.empty((0, 2), np.uint64), start=start)
 
-    first, *others = (one.pieces.map(partial(marked, place)) for place, one in enumerate(tables))
-    found = first.followed_by(others).exchange(count, deal).map(shares).keep()
-    return Inputs(found, [one.height for one in tables], [one.specimen for one in tables], columns)
+    def shares(shard: int, arrived: list[_Piece]) -> list[Share]:
+        return [share(table, shard, arrived) for table in range(len(names))]
+
+    def identified(own: list[Share], found: pl.DataFrame) -> list[Share]:
+        each = np.split(found.to_numpy(order="c"), np.cumsum([one.height for one in own])[:-1])
+        return [replace(one, identities=hashes) for one, hashes in zip(own, each, strict=True)]
+
+    first, *others = (
+        one.pieces.flat_map(partial(_cut, place, bounds[place])) for place, one in enumerate(tables)
+    )
+    shards = first.union(others).exchange(count, lambda _, sent: [sent]).map_indexed(shares)
+    shards = shards.zip(identities(shards), identified).persist()
+    return Inputs(shards, heights, [specimen.columns for specimen in specimens])

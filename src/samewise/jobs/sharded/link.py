@@ -1,79 +1,93 @@
-"""`link` in shards."""
+"""`link` in shards. A link's row is made in the shard of its left record."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from samewise.core.arrays import Rows
 from samewise.core.pairs import Pairs
 from samewise.core.progress import Progress
-from samewise.engines.sharded.shards import Tables, fetch, numbered
+from samewise.engines.sharded.shards import Shards, Tables, address, fetch, row_of, shuffle_by
+from samewise.jobs.inputs import Input
 from samewise.jobs.job import Job
 from samewise.jobs.keywords import LinkKeywords
 from samewise.jobs.link import chosen_cardinality, links_table
 from samewise.jobs.pairing import pair_up
+from samewise.jobs.pipeline import Run
 from samewise.jobs.sharded import pipeline
-from samewise.jobs.sharded.inputs import POSITION, Inputs, Reader, Share
-from samewise.jobs.sharded.outcome import Outcome
-from samewise.jobs.sharded.plan import plan
+from samewise.jobs.sharded.inputs import Reader
+from samewise.jobs.sharded.outcome import Outcome, Recipe
+from samewise.jobs.sharded.plan import Plan, plan_for
+from samewise.jobs.sharded.shares import Share
 
 
-def _rows(inputs: Inputs, pairs: Tables, end: str) -> Tables:
-    """The input rows at one end of the pairs, with their columns wrapped: they have any names."""
-    side = ("left", "right").index(end)
+@dataclass(frozen=True)
+class _Picked(Input):
+    """Some rows of the right table."""
 
-    def by_origin(place: int, shares: list[Share]) -> pl.DataFrame:
-        own = shares[side]
-        origins = numbered(place, side * shares[0].table.height + np.arange(own.table.height))
-        rows = {"number": origins, "position": own.positions, "row": own.table.to_struct()}
-        return pl.DataFrame(rows)
+    their_ids: pl.Series = field(kw_only=True)
 
-    return fetch(pairs.map(lambda table: table[end].to_numpy()), inputs.shards.placed(by_origin))
+    @property
+    def ids(self) -> pl.Series:
+        return self.their_ids
 
 
-def _side(rows: pl.DataFrame, id_column: str | None, origins: pl.Series) -> tuple[Share, Rows]:
-    """Fetched rows in the order of their table, and where each of `origins` stands among them."""
-    order = rows["position"].to_numpy().argsort()
-    table, positions = rows["row"].struct.unnest()[order], rows["position"].to_numpy()[order]
-    share = Share("", table, id_column, np.empty((0, 2), np.uint64), positions=positions)
-    return share, order.argsort()[np.searchsorted(rows["number"].to_numpy(), origins.to_numpy())]
+def recipe(job: Job[LinkKeywords]) -> Recipe:
+    plan = plan_for(job, "link", chosen_cardinality(job.given["cardinality"]))
+    return partial(_link, plan, job.given["keep"])
 
 
-def _links(inputs: Inputs, found: Tables) -> Tables:
-    left_id, right_id = inputs.id_columns
+def _link(plan: Plan, keep: str, read: Reader, clock: Progress) -> Outcome:
+    every_left, every_right = keep in ("left", "all"), keep in ("right", "all")
+    resolved = pipeline.run(read, plan, partial(_decided, every_left), clock)
+    shards, (lefts, rights) = resolved.inputs.shards, resolved.inputs.heights
+    with clock.stage("resolve"):
+        links = resolved.found.map(lambda pairs: pairs.filter("linked"))
+        counts = links.collect(lambda t: (t.height, t["left"].n_unique(), t["right"].n_unique()))
+        linked, left_linked, right_linked = np.sum(counts, axis=0).tolist()
+        table = _left_rows(shards, resolved.found, "left" if every_left else "linked")
+        if every_right:
+            table = table.union([shards.zip(shuffle_by(links, "right", shards.count), _unlinked)])
+    height = linked + every_left * (lefts - left_linked) + every_right * (rights - right_linked)
+    figures = {"left_records": lefts, "right_records": rights, "links": linked, "keep": keep}
+    return Outcome(table, height, resolved.model, resolved.summary | figures)
 
-    def table(pairs: pl.DataFrame, rows: tuple[pl.DataFrame, pl.DataFrame]) -> pl.DataFrame:
-        left, lefts = _side(rows[0], left_id, pairs["left"])
-        right, rights = _side(rows[1], right_id, pairs["right"])
-        chances, linked = pairs["chance"].to_numpy(), pairs["linked"].to_numpy()
-        links = links_table(left, right, Pairs(lefts, rights), chances, linked, "linked")
-        return links.hstack([pl.Series(POSITION, np.sort(left.positions[lefts[linked]]))])
 
-    sides = _rows(inputs, found, "left").beside(_rows(inputs, found, "right"), lambda *both: both)
-    return inputs.in_order(found.beside(sides, table), inputs.heights[0])
+def _decided(every_left: bool, run: Run, rows: pl.DataFrame) -> pl.DataFrame:
+    """The pairs of the left rows that the table will have, between their origins."""
+    chances, linked = pair_up(run)
+    left, right = run.scored.pairs.among(rows["origin"].to_numpy())
+    pairs = pl.DataFrame({"left": left, "right": right, "chance": chances, "linked": linked})
+    return pairs if every_left else pairs.filter(pl.col("linked").any().over("left"))
 
 
-def recipe(call: Job[LinkKeywords]) -> Callable[[Reader, Progress], Outcome]:
-    job = plan(call, "link", chosen_cardinality(call.given["cardinality"]))
+def _right_rows(shard: int, shares: list[Share]) -> pl.DataFrame:
+    """The columns are wrapped in a struct, since they may have any names."""
+    left, right = shares
+    origins = address(shard, left.height + np.arange(right.height))
+    return pl.DataFrame({"number": origins, "id": right.ids, "row": right.table.to_struct()})
 
-    def run(read: Reader, clock: Progress) -> Outcome:
-        compared = pipeline.compare(read, job, clock)
-        inputs, layout, model = compared.inputs, compared.layout, compared.model
 
-        def resolve(pairs: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
-            """The links, and the other pairs of their left records, by their rows' origins."""
-            own = pipeline.run_on(layout, model, table, pairs)
-            chances, linked = pair_up(own)
-            origins = own.scored.pairs.among(table["origin"].to_numpy())
-            found = pl.DataFrame(origins._asdict() | {"chance": chances, "linked": linked})
-            return found.filter(pl.col("linked").any().over("left"))
+def _left_rows(shards: Shards[list[Share]], pairs: Tables, keep: str) -> Tables:
+    def table(shares: list[Share], both: tuple[pl.DataFrame, pl.DataFrame]) -> pl.DataFrame:
+        (left, right), (own, rows) = shares, both
+        columns = rows["row"].struct.unnest()
+        picked = _Picked("", columns, right.id_column, right.identities, their_ids=rows["id"])
+        places = np.searchsorted(rows["number"].to_numpy(), own["right"].to_numpy())
+        ends = Pairs(row_of(own["left"].to_numpy()), places)
+        chances, linked = own["chance"].to_numpy(), own["linked"].to_numpy()
+        return links_table(left, picked, ends, chances, linked, keep)
 
-        with clock.stage("resolve"):
-            found = compared.pairs.beside(compared.records, resolve).keep()
-            links = sum(found.collect(lambda table: table["linked"].sum()))
-        left, right = inputs.heights
-        counts = {"left_records": left, "right_records": right, "links": links, "keep": "linked"}
-        return Outcome(_links(inputs, found), model, compared.summary | counts)
+    pairs = shuffle_by(pairs, "left", shards.count)
+    rows = fetch(pairs.map(lambda own: own["right"].to_numpy()), shards.map_indexed(_right_rows))
+    return shards.zip(pairs.zip(rows, lambda *both: both), table)
 
-    return run
+
+def _unlinked(shares: list[Share], links: pl.DataFrame) -> pl.DataFrame:
+    """The table's rows for those of a shard's right rows that have no link."""
+    left, right = shares
+    none = np.empty(0, np.int64)
+    table = links_table(left, right, Pairs(none, none), np.empty(0), none > 0, "right")
+    linked = row_of(links["right"].to_numpy()) - left.height
+    return table.filter(np.bincount(linked, minlength=right.height) == 0)

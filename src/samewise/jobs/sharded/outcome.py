@@ -1,12 +1,19 @@
 """What a recipe in shards gives, and what it cannot do."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Model
+from samewise.core.progress import Progress
 from samewise.engines.sharded.shards import Tables
+from samewise.jobs.inputs import paths_among
+from samewise.jobs.job import Job
 from samewise.jobs.result import Result
+from samewise.jobs.sharded.inputs import Reader
+from samewise.tables import PathLike
 
 
 class NeedsMemory(SamewiseError):
@@ -20,12 +27,41 @@ class _NotKept(SamewiseError, AttributeError):
 @dataclass(frozen=True)
 class Outcome:
     # The table's rows, in order.
-    shards: Tables = field(repr=False)
-    model: Model = field(repr=False)
+    shards: Tables
+    height: int
+    model: Model
     summary: dict[str, Any]
 
+
+# A job whose options were checked, and that any engine can run.
+Recipe = Callable[[Reader, Progress], Outcome]
+
+
+def files_read(job: Job[Any]) -> list[PathLike]:
+    return paths_among([one.source for one in job.outputs.request.read])
+
+
+@dataclass(frozen=True)
+class ShardedResult(ABC):
+    """The part of `Result` that a job in shards has."""
+
+    _outcome: Outcome = field(repr=False)
+    # No output may replace them.
+    _inputs: Sequence[PathLike] = field(repr=False)
+
+    @property
+    def model(self) -> Model:
+        return self._outcome.model
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return self._outcome.summary
+
+    @abstractmethod
+    def write(self, path: PathLike) -> None: ...
+
     def _pieces(self) -> Tables:
-        return self.shards
+        return self._outcome.shards
 
     def __getattr__(self, name: str) -> NoReturn:
         if name != "_trace" and (name.startswith("_") or not hasattr(Result, name)):
@@ -34,3 +70,16 @@ class Outcome:
             f"A result that was made in shards has no `{name.lstrip('_')}`. "
             "Save the model, and run it on the rows that you want to look at."
         )
+
+
+def write_outputs(job: Job[Any], result: ShardedResult) -> None:
+    result.summary.update(
+        estimated_precision=None,
+        estimated_recall=None,
+        seconds=job.clock.seconds,
+        provenance=job.outputs.request.provenance(result.model),
+    )
+    if job.given["output"] is not None:
+        with job.clock.stage("write"):
+            result.write(job.given["output"])
+    job.outputs.write_texts(result.model, result.summary)

@@ -21,9 +21,9 @@ class Plan:
     cardinality: Cardinality | None = None
 
 
-def plan(call: Job[MatchKeywords], job: str, cardinality: Cardinality | None = None) -> Plan:
-    options = stage_options(call)
-    saved = local.saved_model(options, job)
+def plan_for(job: Job[MatchKeywords], name: str, cardinality: Cardinality | None = None) -> Plan:
+    options = stage_options(job)
+    saved = local.saved_model(options, name)
     if saved and options.unique_within is None:
         options = replace(options, unique_within=saved.unique_within)
     later = saved.blocking.later if saved and not options.block else ()
@@ -35,4 +35,4 @@ def plan(call: Job[MatchKeywords], job: str, cardinality: Cardinality | None = N
     ):
         if refused:
             raise NeedsMemory(what)
-    return Plan(options, saved, job == "link", cardinality)
+    return Plan(options, saved, name == "link", cardinality)

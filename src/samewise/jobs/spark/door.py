@@ -1,6 +1,7 @@
 """Running a job on Spark."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,15 +9,16 @@ from pyspark.sql import DataFrame
 
 from samewise.blocking import predicates
 from samewise.core.errors import SamewiseError
+from samewise.engines.spark.failures import supervised
 from samewise.engines.spark.rdds import SparkCluster
-from samewise.engines.spark.session import plain_errors, session_for
+from samewise.engines.spark.session import session_for
 from samewise.fields import registry
-from samewise.jobs.inputs import names_of, paths_among
+from samewise.jobs.inputs import names_of
 from samewise.jobs.job import Job
 from samewise.jobs.keywords import JobKeywords
 from samewise.jobs.options import Options
-from samewise.jobs.sharded.inputs import Inputs, named_rows
-from samewise.jobs.sharded.outcome import NeedsMemory
+from samewise.jobs.sharded.inputs import Inputs, in_shards
+from samewise.jobs.sharded.outcome import NeedsMemory, Outcome, Recipe, files_read, write_outputs
 from samewise.jobs.sharded.recipes import recipe_for
 from samewise.jobs.spark.reading import check_inputs, read_in_pieces
 from samewise.jobs.spark.result import SparkResult, check_folder
@@ -24,6 +26,7 @@ from samewise.tables import check_distinct
 
 
 def _registrations() -> Callable[[], None]:
+    """What tells a worker of the kinds and predicates that were added on the driver."""
     kinds, rules = registry.added(), predicates.added()
 
     def register() -> None:
@@ -35,9 +38,23 @@ def _registrations() -> Callable[[], None]:
     return register
 
 
-def _read(cluster: SparkCluster, tables: Sequence[Any], options: Options) -> Inputs:
+def _read(cluster: SparkCluster, tables: Sequence[Any], options: Options, link: bool) -> Inputs:
     named = zip(tables, names_of(tables), strict=True)
-    return named_rows(cluster, [read_in_pieces(cluster, *one) for one in named], options)
+    return in_shards(cluster, [read_in_pieces(cluster, *one) for one in named], options, link)
+
+
+def _computed(cluster: SparkCluster, recipe: Recipe, job: Job[JobKeywords]) -> Outcome:
+    """The table is computed now, so that the workers can let go of all that led to it."""
+    table = None
+    try:
+        outcome = recipe(partial(_read, cluster, job.tables), job.clock)
+        with job.clock.stage("resolve"):
+            shards = outcome.shards.persist()
+            shards.collect(len)
+        table = shards
+        return replace(outcome, shards=table)
+    finally:
+        cluster.release(but=table)
 
 
 def run(job: Job[JobKeywords]) -> SparkResult:
@@ -48,32 +65,17 @@ def run(job: Job[JobKeywords]) -> SparkResult:
             f"{what} does not work on Spark. Leave it out, or run the job on one machine."
         ) from None
     tables: Sequence[Any] = job.tables
-    given, outputs, clock, output = job.given, job.outputs, job.clock, job.given["output"]
     check_inputs(tables)
-    if output is not None:
-        check_folder(output, paths_among([one.source for one in outputs.request.read]))
-        check_distinct([output, outputs.model, outputs.summary])
+    if (output := job.given["output"]) is not None:
+        check_folder(output, files_read(job))
+        check_distinct([output, job.outputs.model, job.outputs.summary])
 
-    with clock.stage("start"):
-        cluster = SparkCluster(session_for(tables, given["master"]), _registrations())
-    try:
-        with plain_errors():
-            result = recipe(partial(_read, cluster, tables), clock)
-            with clock.stage("resolve"):
-                # Worked out now, so that all that led to it can be let go.
-                table = result.shards.keep()
-                table.collect(len)
-    except BaseException:
-        cluster.release()
-        raise
-    cluster.release(but=table)
-
+    with job.clock.stage("start"):
+        session = session_for(tables, job.given["master"])
+    cluster = SparkCluster(session, _registrations())
+    outcome = supervised(session, partial(_computed, cluster, recipe, job))
     alone = len(tables) == 1 and isinstance(tables[0], DataFrame)
     types = {column.name: column.dataType for column in tables[0].schema} if alone else {}
-    figures = {"seconds": clock.seconds, "provenance": outputs.request.provenance(result.model)}
-    result = SparkResult(table, result.model, result.summary | figures, cluster.session, types)
-    if output is not None:
-        with clock.stage("write"):
-            result.write(output)
-    outputs.write_texts(result.model, result.summary)
+    result = SparkResult(outcome, files_read(job), session, types)
+    write_outputs(job, result)
     return result

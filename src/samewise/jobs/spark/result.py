@@ -14,9 +14,9 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import DataType
 
 from samewise.core.errors import SamewiseError
+from samewise.engines.spark.failures import supervised
 from samewise.engines.spark.frames import to_spark
-from samewise.engines.spark.session import plain_errors
-from samewise.jobs.sharded.outcome import Outcome
+from samewise.jobs.sharded.outcome import ShardedResult
 from samewise.tables import PathLike, check_output, is_url, shown, write_table
 from samewise.tables.formats import as_path, format_of
 from samewise.tables.outputs import explained
@@ -25,14 +25,14 @@ _PART = re.compile(r"part-\d{5}\.[a-z.]+")
 
 
 @dataclass(frozen=True)
-class SparkResult(Outcome):
-    session: SparkSession = field(repr=False)
+class SparkResult(ShardedResult):
+    _session: SparkSession = field(repr=False)
     # The types of the columns that came from Spark.
-    types: Mapping[str, DataType] = field(default_factory=dict, repr=False)
+    _types: Mapping[str, DataType] = field(repr=False)
 
     @cached_property
     def table(self) -> DataFrame:
-        return to_spark(self.session, self.shards, self.types)
+        return to_spark(self._session, self._outcome.shards, self._types)
 
     def to_pandas(self) -> Any:
         return self.table.toPandas()
@@ -42,20 +42,21 @@ class SparkResult(Outcome):
 
         The folder's suffix picks the files' format.
         """
-        check_folder(path, [])
-        folder = as_path(path).resolve()
-        suffix = _suffix(as_path(path))
+        check_folder(path, self._inputs)
+        folder, suffix = as_path(path).resolve(), _suffix(as_path(path))
         new, old = (folder.with_name(f".samewise-{os.urandom(8).hex()}.tmp") for _ in range(2))
 
-        def write_part(place: int, table: pl.DataFrame) -> str:
-            write_table(table, new / f"part-{place:05}{suffix}")
-            return f"part-{place:05}{suffix}"
+        def write_part(shard: int, table: pl.DataFrame) -> str:
+            name = f"part-{shard:05}{suffix}"
+            write_table(table, new / name)
+            return name
 
-        with explained(folder), plain_errors():
+        written = self._outcome.shards.map_indexed(write_part)
+        with explained(folder):
             try:
                 # The new content of a private output must not be open to others, even for a moment.
                 new.mkdir(0o700 if folder.exists() else 0o777)
-                _keep_only(new, self.shards.placed(write_part).collect(str))
+                _keep_only(new, supervised(self._session, lambda: written.collect(str)))
                 _swap(new, folder, old)
             finally:
                 shutil.rmtree(new, ignore_errors=True)
