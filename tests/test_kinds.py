@@ -115,10 +115,42 @@ def test_levels(role, one, other, expected):
         ("04-Mar-80", "x"),
         ("4. März 1980", "x"),
         ("29284", "x"),
+        ("29284,00", "x"),
+        ("320976000000", "x"),
+        ("19800304.0", "x"),
+        ("04MAR1980:00:00:00", "x"),
+        ("Tue Mar 04 10:15:00 UTC 1980", "x"),
+        ("martes, 4 de marzo de 1980", "x"),
     ],
 )
 def test_a_column_says_how_its_dates_are_written(written, hint):
     assert levels("date", written, "1980-03-04", hint) == {"date": "same"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "written", "plain", "hint"),
+    [
+        ("date", "11-01-10", "2011-01-10", "47-01-20"),
+        ("date", "20 января 1947 г.", "1947-01-20", "x"),
+        ("date", "20 Ιουλίου 1947", "1947-07-20", "x"),
+        ("date", "martes, 4 de julio de 1995", "1995-07-04", "x"),
+        ("number", "1.606.200", "1606200", "x"),
+        ("number", "16062,970", "16062.97", "x"),
+        ("number", "1,606297E+04", "16062.97", "x"),
+        ("number", "Rs. 16,062.97", "16062.97", "x"),
+        ("number", "-$16.50", "-16.5", "x"),
+        ("number", "(16.50)", "-16.5", "x"),
+        ("postcode", "2134,00", "02134", "x"),
+        ("postcode", "1310100", "01310-100", "x"),
+    ],
+)
+def test_values_as_spreadsheets_spell_them(kind, written, plain, hint):
+    def cleaned(*values):
+        parts = kind_of(kind).clean(pl.Series(values), kind)
+        return {name: part[0] for name, part in parts.items()}
+
+    assert cleaned(written, hint) == cleaned(plain)
+    assert None not in cleaned(plain).values()
 
 
 def test_a_person_is_not_their_company():

@@ -10,15 +10,21 @@ from samewise.core.arrays import Array
 from samewise.fields.cleaning import WITNESSES, fold, groups, witnesses
 from samewise.kernels.lookups import fetch
 
-# How each month starts in English, German, French, Spanish, Italian and Dutch.
+# How each month starts in English, German, French, Spanish, Portuguese, Italian and Dutch, and in
+# Russian and Greek as `fold` spells them.
 _MONTHS = (
-    "jan|ene|gen feb|fev mar|mae|maa|mrz apr|avr|abr may|mai|mei|mag jun|juin|giu jul|juil|lug "
-    "aug|aou|ago sep|set oct|okt|ott nov dec|dez|dic"
+    "jan|ene|gen|yan|ian feb|fev mar|mae|maa|mrz apr|avr|abr may|mai|mei|mag "
+    "jun|juin|giu|iyun|ioyn jul|juil|lug|iyul|ioyl aug|aou|ago|avg|ayg sep|set|sen oct|okt|ott|out "
+    "nov|noy|noe dec|dez|dic|dek"
 ).split()
+# Those of other languages that start as a month does are among them.
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun|marte|mardi|maan)[a-z]*"
+# A time of day and all after it, but for a year, as in `Mon Jan 20 09:30:00 UTC 1947`.
+_TIME = r"[t :]\d\d?:\d\d.*( \d{4})$|[t :]\d\d?:\d\d.*|(\d{4}) \d\d?\.\d\d.*"
 # What systems store for "no date": their zero, their end of time, and round defaults.
 _PLACEHOLDERS = (10101, 17530101, 18000101, 18991230, 18991231, 19000100, 19000101)
 _ISO = r"^(?<year>[12][0-9]{3})-(?<month>[0-9]{2})-(?<day>[0-9]{2})$"
-_EXCEL_ZERO = date(1899, 12, 30)
+_EXCEL_1970, _DAY = 25_569, 86_400_000
 
 
 def _month_by_name(text: pl.Series) -> pl.Expr:
@@ -36,11 +42,24 @@ def _full_year(year: pl.Expr) -> pl.Expr:
     return pl.when(year < 100).then(now - (now - year) % 100).otherwise(year)
 
 
+def _counts_spelled(text: pl.Series) -> pl.Series:
+    """Spell out a spreadsheet's count of days, and the milliseconds that pandas puts in JSON."""
+    digits = text.str.extract(r"^(-?\d{1,13})(?:[.,]\d+)?$")
+    if digits.null_count() == len(digits):
+        return text
+    count = pl.lit(digits.cast(pl.Int64))
+    # Among such counts, a shorter one is a day before 1927. Elsewhere it is a year.
+    mostly_counts = count.is_between(10_000, 99_999).head(WITNESSES).mean() > 0.5
+    is_year = count.is_between(1800, 2100) | ~mostly_counts
+    is_days = count.is_between(10_000, 99_999) | (count.is_between(100, 9999) & ~is_year)
+    is_milliseconds = (count != 0) & (count % _DAY == 0)
+    days = pl.when(is_days).then(count - _EXCEL_1970).when(is_milliseconds).then(count // _DAY)
+    return pl.select(days.cast(pl.Date).cast(pl.String).fill_null(pl.lit(text))).to_series()
+
+
 def _separated(text: pl.Series) -> pl.Series:
-    """Put separators into 19800131 and 31011980, and spell out a spreadsheet's day count."""
-    serial = text.str.extract(r"^(\d{5})(?:\.\d+)?$").cast(pl.Int32)
-    spelt = (serial + (_EXCEL_ZERO - date(1970, 1, 1)).days).cast(pl.Date).cast(pl.String)
-    text = text.zip_with(spelt.is_null(), spelt)
+    """Put separators into 19800131 and 31011980, which may have a time or `.0` after them."""
+    text = text.str.replace(r"^(\d{7,8})(?:[.,]0+|t?\d{6}z?)$", "$1")
     year_first, year_last = r"^([12]\d{3})(\d\d)(\d\d)$", r"^(\d\d?)(\d\d)([12]\d{3})$"
     plausible_first = witnesses(text).str.contains(r"^(?:1[6-9]|20)\d\d[01]\d[0-3]\d$").sum()
     plausible_last = witnesses(text).str.contains(r"^[0-3]?\d[0-3]\d(?:19|20)\d\d$").sum()
@@ -55,12 +74,15 @@ def _numbers(text: pl.Series) -> pl.DataFrame:
         return pl.DataFrame(
             {name: part.cast(pl.Int32) for name, part in groups(text, _ISO).items()}
         )
-    text = text.str.strip_chars().str.replace(r"[t ]\d\d?:\d\d.*", "")
-    text = _separated(text.str.replace(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", ""))
+    text = text.str.strip_chars().str.replace(_TIME, "$1$2").str.replace(_WEEKDAY, "")
+    text = _separated(_counts_spelled(text))
     found = groups(text, r"^\D*(?<a>\d{1,4})(?:\D+(?<b>\d{1,4}))?(?:\D+(?<c>\d{1,4}))?\D*$")
     table = pl.DataFrame(found).cast(pl.Int32).with_columns(named=_month_by_name(text))
     a, b, c, named = pl.col("a"), pl.col("b"), pl.col("c"), pl.col("named")
-    year_leads, numeric = a > 31, named.is_null() & c.is_not_null()
+    numeric = named.is_null() & c.is_not_null()
+    # 11-01-10 is read as its column's 47-01-20 is.
+    leading, trailing = ((numeric & part.is_between(32, 99)).head(WITNESSES).sum() for part in (a, c))
+    year_leads = (a > 31) | (numeric & (c <= 31) & (leading > trailing))
     undecided = numeric & ~year_leads
     # With no day past the 12th to tell, slashes are read the American way and dots the European.
     days, months = ((undecided & (part > 12)).head(WITNESSES).sum() for part in (a, b))

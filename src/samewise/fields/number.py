@@ -23,25 +23,30 @@ _GAPS = (0.002, 0.01, 0.03, 0.1, 0.25, 0.5)
 
 def parse(values: pl.Series) -> pl.Series:
     """Numbers without units or separators. The column as a whole says what a comma means."""
-    text = fold(values).str.replace_all(r"[ ']", "")
-    text = text.str.extract(r"(-?[0-9.,]*[0-9](?:e[-+]?[0-9]+)?)")
+    text = fold(values).str.replace_all(r"[ ']|([a-z])\.", "$1")
+    # Accountants write (5.00) and 5.00-.
+    negative = text.str.contains(r"^\D*-|^\(.*\)$|\d-$")
+    text = text.str.extract(r"([0-9.,]*[0-9](?:e[-+]?[0-9]+)?)")
 
     def decimal_marks(mark: str, other: str) -> float:
-        not_thousands = rf"\{mark}(?:\d{{1,2}}|\d{{4,}})$|\{other}.*\{mark}|^-?0\{mark}"
-        return float(witnesses(text).str.contains(not_thousands).sum())
+        not_thousands = rf"\{mark}(?:\d{{1,2}}|\d{{4,}})(?:e|$)|^(?:0|\d{{4,}})\{mark}"
+        after_thousands = rf"\{other}.*\{mark}|\{other}\d{{3}}\{other}"
+        return float(witnesses(text).str.contains(f"{not_thousands}|{after_thousands}").sum())
 
     if decimal_marks(",", ".") > decimal_marks(".", ","):
         text = text.str.replace_many([".", ","], ["", "."])
     numbers = text.str.replace_all(",", "", literal=True).cast(pl.Float64, strict=False)
+    numbers = (-numbers).zip_with(negative.fill_null(False), numbers)
     return numbers.set(~numbers.is_finite().fill_null(False), None)
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
-    # Folding spells a currency sign in letters.
-    numeric = column.share(r"^[-+(]?(?:\$|eur|gbp|usd|l|y)? ?-?[\d.,' ]*\d ?(?:%|\)|[a-z]{1,3})?$")
-    if numeric < 0.85 or column.distinct <= 2:
-        return {}
     named = column.named("price|amount|cost|total|income|salary|weight|height|value|size|count")
+    # Folding spells a currency sign in letters. Without such a header, letters start a code.
+    currency = r"[a-z]{0,3}[$.]?" if named else r"(?:\$|eur|gbp|usd|l|y)?"
+    shape = rf"^[-+(]?{currency} ?-?[\d.,' ]*\d ?(?:%|\)|,?-|[a-z]{{1,3}}\.?)?$"
+    if column.share(shape) < 0.85 or column.distinct <= 2:
+        return {}
     return {"number": 0.8 if named else 0.5}
 
 

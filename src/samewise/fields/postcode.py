@@ -34,12 +34,11 @@ def _recognise(column: Glimpse) -> dict[str, float]:
 
 
 def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
-    code = squash(fold(values).str.replace(r"^\s*(\d{5})[- ]?\d{4}\s*$|^(\d+)\.0$", "$1$2"))
-    # Spreadsheets drop leading zeros: put them back, the same in every country.
+    code = squash(fold(values).str.replace(r"^\s*(\d{5})[- ]?\d{4}\s*$|^(\d+)[.,]00?$", "$1$2"))
+    # Spreadsheets drop leading zeros, so a code has as many as make five digits, in any country.
     code = without_filler(code).replace("99999", None)
-    return {
-        "value": code.str.zfill(5).zip_with(code.str.contains("^[0-9]+$").fill_null(False), code)
-    }
+    numeric = code.str.contains("^[0-9]+$").fill_null(False)
+    return {"value": code.str.strip_chars_start("0").str.zfill(5).zip_with(numeric, code)}
 
 
 def _comparer(parts: Parts) -> Compare:

@@ -12,7 +12,7 @@ from samewise.jobs.options import Options
 from samewise.jobs.saved import load_model
 
 # Raised whenever a kind cleans or keys a value differently, so that older indexes are made anew.
-INDEX = 1
+INDEX = 2
 
 
 @dataclass(frozen=True)
