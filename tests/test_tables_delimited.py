@@ -107,6 +107,7 @@ def test_file_names(tmp_path, name):
         ("a, b\n1, x\n", "a b", [("1", " x")]),
         ("a,b\nAnn Lee\0,12\n", "a b", [("Ann Lee\0", "12")]),
         ("a,b,\n\nx,y,1\nu,v,2\n", "a b column_3", [("x", "y", "1"), ("u", "v", "2")]),
+        ("Who,,,,Sum\na,b,c,d,e\nv,w,x,y,z\n", "a b c d e", [tuple("vwxyz")]),
         ("a,b\n#1,null\n", "a b", [("#1", "null")]),
         ("x^2,b\n1,2\n", "x^2 b", [("1", "2")]),
     ],

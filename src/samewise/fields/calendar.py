@@ -81,7 +81,9 @@ def _numbers(text: pl.Series) -> pl.DataFrame:
     a, b, c, named = pl.col("a"), pl.col("b"), pl.col("c"), pl.col("named")
     numeric = named.is_null() & c.is_not_null()
     # 11-01-10 is read as its column's 47-01-20 is.
-    leading, trailing = ((numeric & part.is_between(32, 99)).head(WITNESSES).sum() for part in (a, c))
+    leading, trailing = (
+        (numeric & part.is_between(32, 99)).head(WITNESSES).sum() for part in (a, c)
+    )
     year_leads = (a > 31) | (numeric & (c <= 31) & (leading > trailing))
     undecided = numeric & ~year_leads
     # With no day past the 12th to tell, slashes are read the American way and dots the European.

@@ -31,7 +31,7 @@ def _roles(column: Glimpse) -> dict[str, float]:
         return {"year": 0.6}
     named = column.named(f"{BIRTH}|{WHEN}")
     # Bare numbers are no dates, but for a spreadsheet's day counts under a date's header.
-    bare = r"^\d{0,4}$" if named else r"^\d{0,6}$"
+    bare = r"^\d{0,4}$" if named else r"^\d{0,6}(?:[.,]\d+)?$"
     if column.share(r"\d.*\d") < 0.5 or column.share(bare) > 0.5:
         return {}
     parts = calendar.parse(column.values)

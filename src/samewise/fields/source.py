@@ -38,9 +38,14 @@ def choose_witnesses(values: pl.Series) -> pl.Series:
     return values.gather(np.argpartition(murmur3(values)[:, 0], WITNESSES)[:WITNESSES])
 
 
+def _without_zero_decimal(values: pl.Series) -> pl.Series:
+    """pandas writes 1980.0 for a whole number in a column with gaps."""
+    return values.str.replace(r"^([0-9]+)\.0$", "$1")
+
+
 def encode_record(cells: Mapping[str, str | None]) -> Source:
     """One row, at the price of one column."""
-    values = pl.Series("", list(cells.values()), pl.String)
+    values = _without_zero_decimal(pl.Series("", list(cells.values()), pl.String))
     empty = is_placeholder(values).to_list()
     columns = {
         name: absent(1) if empty[place] is not False else encode(values[place : place + 1])
@@ -52,6 +57,8 @@ def encode_record(cells: Mapping[str, str | None]) -> Source:
 def encode_table(table: Table, names: Iterable[str], *, right: bool = False) -> Source:
     def encode_column(name: str) -> Column:
         column = distinct(as_text(table.get_column(name)).alias(""))
+        if column.values.str.ends_with(".0").any():
+            column = column.map(_without_zero_decimal)
         real = ~is_placeholder(column.values).to_numpy()
         if real.all():
             return column

@@ -32,11 +32,15 @@ def find_header(rows: Sequence[Row]) -> int:
     def is_title(at: int) -> bool:
         places = filled[at]
         stops_short = places[-1] < max(columns)
-        return stops_short and (
-            len(places) * 2 <= len(columns)
-            or at + 1 not in filled
-            or rows[at][0].startswith("#")
-            or _is_prose(rows[at])
+        names_groups = 1 < len(places) < len(columns) / 2
+        return names_groups or (
+            stops_short
+            and (
+                len(places) * 2 <= len(columns)
+                or at + 1 not in filled
+                or rows[at][0].startswith("#")
+                or _is_prose(rows[at])
+            )
         )
 
     first = min(filled)
