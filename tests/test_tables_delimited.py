@@ -234,12 +234,14 @@ def test_refusals(tmp_path, content, cause):
         read(tmp_path, content)
 
 
-@pytest.mark.parametrize(
-    ("end", "cause"), [(b"\n", "unpacks to more than 256 MiB"), (b"", "longer than 32 MiB")]
-)
-def test_a_gzip_that_unpacks_out_of_all_proportion_is_refused(tmp_path, end, cause):
-    with pytest.raises(SamewiseError, match=cause):
-        read(tmp_path, gzip.compress(b"a" * 2**20 + end) * 300, "t.csv.gz")
+def test_a_gzip_that_unpacks_out_of_all_proportion_is_refused(tmp_path):
+    with pytest.raises(SamewiseError, match="unpacks to more than 256 MiB"):
+        read(tmp_path, gzip.compress(b"a\n" * 2**19) * 300, "t.csv.gz")
+
+
+def test_a_row_without_an_end_is_refused(tmp_path):
+    with pytest.raises(SamewiseError, match="line 2 is longer than 32 MiB"):
+        read(tmp_path, b'a,b\n"' + b"x" * (41 << 20))
 
 
 CELLS = st.text("ab1 ,;|\t\"'\n\ré#", max_size=5)

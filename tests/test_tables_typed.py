@@ -132,7 +132,7 @@ def test_excel_with_a_cell_in_the_far_corner(tmp_path):
     book.active["XFD1048576"].number_format = "0.00"
     book.save(path)
     assert read_table(path).rows() == [(1,)]
-    book.active["XFD1048576"] = "stray"
+    book.active["CZ1048576"] = "stray"
     book.save(path)
     with pytest.raises(SamewiseError, match="stray cell"):
         read_table(path)

@@ -67,7 +67,7 @@ CATEGORY = Kind(
 def _recognise_city(column: Glimpse) -> dict[str, float]:
     header = (
         "city|town|suburb|locality|village|municipality|borough|ort|stadt|ville|ciudad|citta|"
-        "gorod|城市"
+        "gorod|poli|lmdynh|城市"
     )
     return {"city": 0.91} if column.named(header) and column.share(r"\d") < 0.5 else {}
 

@@ -13,7 +13,7 @@ from samewise.kernels.lookups import fetch
 
 BIRTH = (
     r"\w*birth\w*|born|dob|yob|bday|bdate|geb\w*|naissance|nacimiento|nascita|nascimento|"
-    r"rozhd\w*|出生\w*|生日"
+    r"rozhd\w*|gennisis|lmyld|出生\w*|生日"
 )
 WHEN = r"\w*date|datum|fecha|data|day|time\w*|dt|at|on"
 _PIECES = {

@@ -29,11 +29,11 @@ from samewise.kernels.spelling import ABSENT, CONTAINED, DIFFERENT, INITIAL, SAM
 
 HEADERS = {
     "first_name": "(first|given|christian|fore|nick|preferred|f) ?(names?|nm)|first$|given$|"
-    "vorname|prenom|voornaam|fornavn|imie|imya|primer nombre|名",
+    "vorname|prenom|voornaam|fornavn|imie|imya|onoma|lsm lwl|primer nombre|名",
     "middle_name": "(middle|m) ?(names?|nm|initials?)|middle$|mi$",
     "last_name": "(last|family|sur|maiden|birth|married|l) ?(names?|nm)|last$|family$|maiden$|"
     "nachname|familienname|nom( de famille)?$|apellidos?|cognome|achternaam|sobrenome|nazwisko|"
-    "familiya|efternavn|姓",
+    "familiya|efternavn|eponymo|epitheto|sm l ilh|llqb|姓",
     "suffix": "suffix|generation",
 }
 _PARTS = ("given", "middle", "family", "suffix")

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from samewise.core.errors import SamewiseError
-from samewise.tables.limits import check_unpacked
+from samewise.tables.limits import check_unpacked, most_unpacked
 
 CHUNK_BYTES = 1 << 23
 _GZIP_MARK = b"\x1f\x8b"
@@ -71,9 +71,12 @@ def _unpacked(path: Path) -> Iterator[bytes]:
     packed, size = head(path, len(_GZIP_MARK)) == _GZIP_MARK, path.stat().st_size
     try:
         with gzip.open(path) if packed else path.open("rb") as file:
+            if packed:
+                # Seeking keeps nothing, so the size is known before any memory is spent.
+                end = file.seek(most_unpacked(size) + 1)
+                check_unpacked(end, size, "Unpack it first, with gunzip.")
+                file.seek(0)
             while chunk := file.read(CHUNK_BYTES):
-                if packed:
-                    check_unpacked(file.tell(), size, "Unpack it first, with gunzip.")
                 yield chunk
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise SamewiseError(

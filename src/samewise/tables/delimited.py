@@ -52,12 +52,13 @@ def _tables(path: Path) -> Iterator[pl.DataFrame]:
         rows, size = rows + count_lines(block), size + len(block)
         # In a lone column, a blank line is how an empty cell is written.
         text = block if separator == NO_SEPARATOR else _without_blank_lines(block)
+        # Polars sets memory aside for each cell of the first row, whatever it is told.
+        width = _checked_width(text[: text.find(b"\n")], separator, width)
         check_sparse(rows * width, size)
         try:
             table = _parse(text, separator, width)
         except (pl.exceptions.SchemaError, pl.exceptions.ComputeError):
-            width = _widest_row(text, separator)
-            check_columns(width)
+            width = _checked_width(text, separator, width)
             check_sparse(rows * width, size)
             table = _parse(text, separator, width)
         yield table
@@ -71,9 +72,12 @@ def _without_blank_lines(block: bytes) -> bytes:
     return text.str.replace_all(r'(?m)("[^"]*")|^ *\r?\n', "$1").cast(pl.Binary).item()
 
 
-def _widest_row(block: bytes, separator: str) -> int:
-    lines = as_one_cell(block).str.replace_all('"[^"]*"', "").str.split("\n").explode()
-    return lines.str.count_matches(separator, literal=True).sort()[-1] + 1
+def _checked_width(block: bytes, separator: str, at_least: int) -> int:
+    """The most cells in any row."""
+    lines = as_one_cell(block).str.replace_all('"[^"]*"?', "").str.split("\n").explode()
+    width = max(at_least, lines.str.count_matches(separator, literal=True).sort()[-1] + 1)
+    check_columns(width)
+    return width
 
 
 def _parse(block: bytes, separator: str, width: int) -> pl.DataFrame:

@@ -1,17 +1,17 @@
 """Reading Excel workbooks."""
 
-import fnmatch
 import re
 import zipfile
 import zlib
+from fnmatch import fnmatch
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
 from samewise.core.errors import SamewiseError
 from samewise.tables.headers import SAMPLE_ROWS, find_header, named
-from samewise.tables.limits import MAX_SHEET_CELLS, check_unpacked
+from samewise.tables.limits import MAX_SPARSE_SHEET_CELLS, check_unpacked
 from samewise.tables.values import whole_if_possible
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
+_QUICKLY_SEARCHED_BYTES = 1 << 24
 _NOTES = re.compile(
     r"read[ _-]?me|notes?|about|cover|instructions|metadata|codebook", re.IGNORECASE
 )
@@ -60,20 +61,23 @@ def _check_size(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         size = sum(part.file_size for part in archive.infolist())
         check_unpacked(size, path.stat().st_size, "Save the sheet as CSV.")
-        # fastexcel sets memory aside for the whole rectangle, and aborts if there is too little.
-        for part in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
-            with archive.open(part) as sheet:
-                top = sheet.read(4096)
-                # The declared corner counts cells that are only formatted, so it is just a hint.
-                declared = _area(_DECLARED_CORNER.findall(top))
-                if (
-                    declared > MAX_SHEET_CELLS
-                    and _area(_FILLED_CELL.findall(top + sheet.read())) > MAX_SHEET_CELLS
-                ):
-                    raise SamewiseError(
-                        f"a sheet spans more than {MAX_SHEET_CELLS:,} cells. "
-                        "Delete any stray cell far from the table (Ctrl+End finds it)."
-                    )
+        for part in archive.infolist():
+            if fnmatch(part.filename, "xl/worksheets/*.xml"):
+                with archive.open(part) as sheet:
+                    _check_area(sheet, part.file_size)
+
+
+def _check_area(sheet: IO[bytes], size: int) -> None:
+    """fastexcel sets memory aside for the whole rectangle, and aborts if there is too little."""
+    top, most = sheet.read(4096), max(MAX_SPARSE_SHEET_CELLS, size)
+    # The declared corner counts cells that are only formatted, so it is just a hint.
+    declared = _area(_DECLARED_CORNER.findall(top))
+    suspect = declared > most if declared else size < _QUICKLY_SEARCHED_BYTES
+    if suspect and (area := _area(_FILLED_CELL.findall(top + sheet.read()))) > most:
+        raise SamewiseError(
+            f"a sheet spans {area:,} cells, nearly all empty. "
+            "Delete any stray cell far from the table (Ctrl+End finds it)."
+        )
 
 
 def _area(cells: list[tuple[bytes, bytes]]) -> int:

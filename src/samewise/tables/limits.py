@@ -9,7 +9,8 @@ MAX_ROW_BYTES = 32 << 20
 MAX_CELLS_FOR_A_VALUE = 100
 MAX_COLUMNS = 16_384
 MAX_DEPTH = 32
-MAX_SHEET_CELLS = 200_000_000
+MAX_SPARSE_CELLS = 200_000_000
+MAX_SPARSE_SHEET_CELLS = 20_000_000
 MAX_UNPACKED_BYTES = 4 << 30
 MAX_PACKING_RATIO = 200
 ALWAYS_UNPACKED_BYTES = 256 << 20
@@ -34,7 +35,7 @@ def check_cells(table: pl.DataFrame) -> None:
 
 
 def check_sparse(cells: int, filled: int) -> None:
-    if cells > max(MAX_SHEET_CELLS, MAX_CELLS_FOR_A_VALUE * filled):
+    if cells > max(MAX_SPARSE_CELLS, MAX_CELLS_FOR_A_VALUE * filled):
         raise SamewiseError(
             f"its records have so few columns in common that they would make {cells:,} cells, "
             "nearly all empty. Give each record the same columns or keys."
@@ -50,9 +51,12 @@ def too_deep() -> SamewiseError:
     return SamewiseError(f"its values are nested more than {MAX_DEPTH} levels deep. Flatten them.")
 
 
+def most_unpacked(packed: int) -> int:
+    return min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed))
+
+
 def check_unpacked(unpacked: int, packed: int, cure: str) -> None:
-    limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed))
-    if unpacked > limit:
+    if unpacked > (limit := most_unpacked(packed)):
         raise SamewiseError(
             f"it unpacks to more than {limit >> 20:,} MiB, the limit for a file of its size. {cure}"
         )
