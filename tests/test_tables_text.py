@@ -38,6 +38,8 @@ from samewise.tables import as_text, stack
         ([{"a": 1.0, "b": ["x"]}], None, ["1; x"]),
         ([[{"a": 1, "b": "x"}]], None, ["1; x"]),
         ([1, "a"], pl.Object, ["1", "a"]),
+        ([{"a": 1}], pl.Map(pl.String, pl.Int8), ["a; 1"]),
+        (["{}"], pl.Extension("arrow.json", pl.String), ["{}"]),
         ([None], pl.Null, [None]),
     ],
 )

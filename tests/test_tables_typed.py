@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -112,6 +113,25 @@ def test_excel_types_under_a_title(tmp_path):
 def test_excel_text_far_down_a_column_of_numbers(tmp_path, late):
     table = read_table(workbook(tmp_path, data=[["a"], *[[123]] * 1500, [late]]))
     assert table["a"].to_list() == ["123"] * 1500 + [late]
+
+
+def test_excel_times_of_day(tmp_path):
+    table = read_table(workbook(tmp_path, data=[["at"], [dt.time(4, 5)]]))
+    assert table.rows() == [(dt.time(4, 5),)]
+
+
+def test_a_record_in_place_of_the_header_draws_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="'1980-02-03', which looks like a value"):
+        read_table(workbook(tmp_path, data=[["Ann", "1980-02-03"], ["Bo", "1975-01-01"]]))
+
+
+def test_an_endless_date_is_text_from_duckdb_and_else_refused(tmp_path):
+    with duckdb.connect(tmp_path / "t.duckdb") as database:
+        database.execute("CREATE TABLE t AS SELECT 'infinity'::date a, 'infinity'::timestamp b")
+        frame = database.table("t").pl()
+    assert read_table(f"duckdb:///{tmp_path}/t.duckdb#t").rows() == [("infinity", "infinity")]
+    with pytest.raises(SamewiseError, match="'a' holds a date outside the calendar"):
+        read_table(frame)
 
 
 def test_excel_header_alone(tmp_path):

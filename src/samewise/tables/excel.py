@@ -146,7 +146,9 @@ def _is_of_one_kind(text: pl.Series) -> bool:
 def _narrowed(typed: pl.Series) -> pl.Series:
     if typed.dtype.is_float():
         return whole_if_possible(typed)
-    # Excel has one type for all dates.
+    # Excel has one type for all dates and times.
+    if typed.dtype == pl.Datetime and (typed.dt.year() < 1900).all():
+        return typed.dt.time()
     if typed.dtype == pl.Datetime and (typed == typed.dt.truncate("1d")).all():
         return typed.cast(pl.Date)
     return typed

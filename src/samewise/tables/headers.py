@@ -1,6 +1,7 @@
 """Finding the header among a sheet's first rows, and giving every column a name of its own."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -29,22 +30,8 @@ def find_header(rows: Sequence[Row]) -> int:
     if len(filled) == 2 or not columns:
         columns = list(uses)
 
-    def is_title(at: int) -> bool:
-        places = filled[at]
-        stops_short = places[-1] < max(columns)
-        names_groups = 1 < len(places) < len(columns) / 2
-        return names_groups or (
-            stops_short
-            and (
-                len(places) * 2 <= len(columns)
-                or at + 1 not in filled
-                or rows[at][0].startswith("#")
-                or _is_prose(rows[at])
-            )
-        )
-
     first = min(filled)
-    header = next((at for at in filled if not is_title(at)), first)
+    header = next((at for at in filled if not _is_title(rows, at, columns)), first)
     if header == first:
         return header
     # Skipping a real header or record loses data, so the row below must prove itself.
@@ -57,6 +44,15 @@ def find_header(rows: Sequence[Row]) -> int:
     cells = rows[header]
     is_record = _is_prose(cells) or any(_VALUE.fullmatch(cell.strip()) for cell in cells)
     return first if is_record or len(above) > _MAX_TITLE_ROWS else header
+
+
+def warn_of_missing_header(names: Row, file: str) -> None:
+    if values := [name for name in names if _VALUE.fullmatch(name)]:
+        warnings.warn(
+            f"The header of {file} holds {values[0][:40]!r}, which looks like a value. "
+            "If that row is a record, put a row of column names above it.",
+            stacklevel=2,
+        )
 
 
 def named(table: pl.DataFrame, header: Row) -> pl.DataFrame:
@@ -86,6 +82,16 @@ def unique_names(names: Sequence[str]) -> list[str]:
         seen[name] = max(seen[name], 1)
         result.append(unique)
     return result
+
+
+def _is_title(rows: Sequence[Row], at: int, columns: Sequence[int]) -> bool:
+    """Whether a row is a title, a note, or the names of groups of the table's columns."""
+    places = _filled(rows[at])
+    if places[-1] >= max(columns):
+        return 1 < len(places) < len(columns) / 2
+    gap_below = at + 1 == len(rows) or not _filled(rows[at + 1])
+    is_note = rows[at][0].startswith("#") or _is_prose(rows[at])
+    return len(places) * 2 <= len(columns) or gap_below or is_note
 
 
 def _filled(row: Row) -> list[int]:

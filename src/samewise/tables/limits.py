@@ -24,7 +24,19 @@ def check_columns(count: int) -> None:
         )
 
 
+def outside_calendar(column: pl.Series) -> bool:
+    """Whether it holds a date such as DuckDB's `infinity`, at which Polars would panic."""
+    if column.dtype not in (pl.Date, pl.Datetime):
+        return False
+    return column.alias("").dt.year().null_count() > column.null_count()
+
+
 def check_cells(table: pl.DataFrame) -> None:
+    if endless := [column.name for column in table if outside_calendar(column)]:
+        raise SamewiseError(
+            f"column {endless[0][:80]!r} holds a date outside the calendar, such as infinity. "
+            "Store that column as text."
+        )
     for column in (one for one in table if one.dtype == pl.String):
         # Under a harmless name, since Polars takes one such as "^a.*$" for a pattern.
         if (long := column.alias("").str.len_bytes() > MAX_CELL_BYTES).any():

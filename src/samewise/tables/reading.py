@@ -19,6 +19,7 @@ from samewise.tables.excel import read_excel
 from samewise.tables.folders import as_one, is_many, parts_of
 from samewise.tables.formats import PathLike, as_path, file_and_sheet, format_of, known_format
 from samewise.tables.frames import from_frame
+from samewise.tables.headers import warn_of_missing_header
 from samewise.tables.labelled import read_codebook, read_labelled
 from samewise.tables.limits import check_cells, check_columns
 from samewise.tables.records import read_json, read_json_lines
@@ -65,7 +66,10 @@ def _read_file(path: Path) -> pl.DataFrame:
     file, sheet = file_and_sheet(path)
     _check_file(file)
     read = partial(read_excel, sheet=sheet) if sheet else _READERS[format_of(file).kind]
-    return _checked(path, partial(read, file.absolute()))
+    table = _checked(path, partial(read, file.absolute()))
+    if format_of(file).kind in ("delimited", "excel"):
+        warn_of_missing_header(table.columns, path.name)
+    return table
 
 
 def _checked(name: PathLike, read: Callable[[], pl.DataFrame]) -> pl.DataFrame:
@@ -92,7 +96,7 @@ def reading(name: PathLike) -> Iterator[None]:
         raise SamewiseError(
             f"{subject}: {error.object[:40]!r} holds half of a Unicode character. Mend that value."
         ) from error
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
         raise SamewiseError(f"{subject}: {cause}. Check that Polars can load it.") from error
 

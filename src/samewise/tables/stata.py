@@ -15,6 +15,7 @@ from samewise.core.extras import needing
 from samewise.tables.codebook import Codebook, Variable
 from samewise.tables.epochs import to_stata_count
 from samewise.tables.text import as_whole_text
+from samewise.tables.values import EXACT_IN_DOUBLE, as_doubles
 
 _NAME_LENGTH, _LABEL_LENGTH = 32, 80
 _RESERVED = re.compile(
@@ -23,7 +24,6 @@ _RESERVED = re.compile(
 )
 # Above this, an integer is one of Stata's missing values.
 _MAX_LONG = 2_147_483_620
-_EXACT_IN_DOUBLE = 2**53
 
 
 class _Stored(NamedTuple):
@@ -40,7 +40,8 @@ def write_stata(table: pl.DataFrame, path: Path, codebook: Codebook) -> None:
     for column, name in zip(table, _names(table.columns), strict=True):
         variable = codebook.get(column.name, Variable())
         stored[name] = _stored(column.alias(""), variable)
-        labels[name] = (variable.label or column.name * (name != column.name))[:_LABEL_LENGTH]
+        old_name = "" if name == column.name else column.name
+        labels[name] = (variable.label or old_name)[:_LABEL_LENGTH]
     try:
         pyreadstat.write_dta(
             pl.DataFrame({name: one.values for name, one in stored.items()}),
@@ -60,13 +61,13 @@ def _names(columns: Sequence[str]) -> list[str]:
     renamed = {}
     for name in (name for name in columns if name != _allowed(name)):
         stem = _allowed(name)
-        ends = (f"_{number}" * (number > 1) for number in count(1))
+        ends = (f"_{number}" if number > 1 else "" for number in count(1))
         tries = (stem[: _NAME_LENGTH - len(end)] + end for end in ends)
         renamed[name] = next(one for one in tries if one not in taken)
         taken.add(renamed[name])
     if renamed:
         some = ", ".join(f"{old!r} is {new}" for old, new in list(renamed.items())[:5])
-        more = f", and {len(renamed) - 5} more" * (len(renamed) > 5)
+        more = f", and {len(renamed) - 5} more" if len(renamed) > 5 else ""
         warnings.warn(f"Columns were renamed for Stata: {some}{more}.", stacklevel=2)
     return [renamed.get(name, name) for name in columns]
 
@@ -87,15 +88,16 @@ def _stored(column: pl.Series, variable: Variable) -> _Stored:
     if variable.codes and (coded := _coded(as_whole_text(column), variable.codes)):
         return coded
     if dtype.is_numeric() or dtype == pl.Boolean:
-        numbers = (column.cast(pl.String) if dtype == pl.Float32 else column).cast(pl.Float64)
-        numbers = numbers.fill_nan(None)
+        numbers = as_doubles(column)
         # A month or a quarter is a plain number but for its format.
-        form = variable.stata_format * variable.stata_format.startswith("%t")
-        if (numbers.abs() < _EXACT_IN_DOUBLE).all() or (
-            dtype.is_float() and numbers.is_finite().all()
-        ):
-            narrow = _narrowed(numbers) if not dtype.is_float() else numbers
-            return _Stored(narrow, form or "%16.0f" * (dtype.is_integer() and narrow is numbers))
+        form = variable.stata_format if variable.stata_format.startswith("%t") else ""
+        if dtype.is_float() and numbers.is_finite().all():
+            return _Stored(numbers, form)
+        if (numbers.abs() < EXACT_IN_DOUBLE).all():
+            numbers = _narrowed(numbers)
+            # Stata's default format would show a long id as 1.235e+10.
+            is_long = dtype.is_integer() and numbers.dtype == pl.Float64
+            return _Stored(numbers, form or ("%16.0f" if is_long else ""))
     # Stata's missing text is the empty one.
     return _Stored(as_whole_text(column).fill_null(""))
 

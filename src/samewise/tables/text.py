@@ -29,9 +29,15 @@ def json_ready(series: pl.Series) -> pl.Series:
     return _apply(series, _without_binary(pl.nth(0), series.dtype))
 
 
+def timestamp_format(dtype: pl.Datetime) -> str:
+    return "%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else "")
+
+
 def _without_binary(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if "Binary" not in repr(dtype):
         return value
+    if isinstance(dtype, pl.Map):
+        return _without_binary(value.map.entries(), _entries(dtype))
     if isinstance(dtype, pl.List | pl.Array):
         inner = _inner(dtype)
         return value.cast(pl.List(inner)).list.eval(_without_binary(pl.element(), inner))
@@ -49,18 +55,21 @@ def _apply(series: pl.Series, expression: pl.Expr) -> pl.Series:
 
 
 def _spelled(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if isinstance(dtype, pl.BaseExtension):
+        return _spelled(value.ext.storage(), pl.Series(dtype=dtype).ext.storage().dtype)
+    if isinstance(dtype, pl.Map):
+        return _spelled(value.map.entries(), _entries(dtype))
     if dtype.is_float():
         whole = pl.when(value == value.floor()).then(value.cast(pl.Int128, strict=False))
         return pl.coalesce(whole.cast(pl.String), value.fill_nan(None).cast(pl.String))
     if isinstance(dtype, pl.Decimal):
         return value.cast(pl.String).str.replace(r"\.0*$|(\.\d*[1-9])0+$", "${1}")
     if isinstance(dtype, pl.Datetime):
-        clock = "%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else "")
         at_midnight = value.dt.time() == pl.time(0)
         return (
             pl.when(at_midnight)
             .then(value.dt.date().cast(pl.String))
-            .otherwise(value.dt.to_string(clock))
+            .otherwise(value.dt.to_string(timestamp_format(dtype)))
         )
     if dtype == pl.Time:
         return value.dt.to_string("%H:%M:%S%.f")
@@ -78,6 +87,10 @@ def _spelled(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
             return pl.repeat(None, value.len(), dtype=pl.String)
         return pl.concat_str(parts, separator="; ", ignore_nulls=True).replace("", None)
     return value.cast(pl.String)
+
+
+def _entries(dtype: pl.Map) -> pl.List:
+    return pl.List(pl.Struct({"key": dtype.key, "value": dtype.value}))
 
 
 def _inner(dtype: pl.List | pl.Array) -> pl.DataType:

@@ -13,7 +13,7 @@ import polars as pl
 from samewise.tables.limits import check_depth
 
 _PLAIN = {str, bool, int, float, bytes, Decimal, dt.date, dt.datetime, dt.time, dt.timedelta}
-_EXACT_IN_FLOAT = 2**53
+EXACT_IN_DOUBLE = 2**53
 
 
 def column_of(values: Sequence[Any], depth: int = 0) -> pl.Series:
@@ -29,7 +29,7 @@ def column_of(values: Sequence[Any], depth: int = 0) -> pl.Series:
         # Exports often write a list of one as the bare value.
         return _lists([v if v is None or type(v) is list else [v] for v in values], depth)
     if types == {int, float}:
-        if all(abs(value) <= _EXACT_IN_FLOAT for value in values if type(value) is int):
+        if all(abs(value) <= EXACT_IN_DOUBLE for value in values if type(value) is int):
             return pl.Series(values, dtype=pl.Float64)
     elif len(types) == 1 and types <= _PLAIN and not _in_several_zones(values, types):
         try:
@@ -43,6 +43,12 @@ def whole_if_possible(numbers: pl.Series) -> pl.Series:
     """Excel, SAS and SPSS have one type for all numbers."""
     whole = ((numbers == numbers.round()) & (numbers.abs() < 2.0**63)).all()
     return numbers.cast(pl.Int64) if whole else numbers
+
+
+def as_doubles(numbers: pl.Series) -> pl.Series:
+    """With null for NaN. By way of text, a Float32 0.1 does not become 0.10000000149."""
+    exact = numbers.cast(pl.String) if numbers.dtype == pl.Float32 else numbers
+    return exact.cast(pl.Float64).fill_nan(None)
 
 
 def bytes_as_text(value: bytes) -> str:

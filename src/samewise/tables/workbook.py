@@ -14,6 +14,7 @@ from samewise.core.errors import SamewiseError
 from samewise.tables.limits import check_columns
 from samewise.tables.sheet_xml import rows_xml
 from samewise.tables.text import as_whole_text
+from samewise.tables.values import as_doubles
 
 _MAX_ROWS = 1_048_575  # below the header
 _MAX_CHARACTERS = 32_767
@@ -88,8 +89,7 @@ def _fitted(column: pl.Series, name: str) -> pl.Series:
     if dtype == pl.Boolean:
         return column
     if dtype.is_float() and not column.is_infinite().any():
-        # By way of text, so that a Float32 0.1 does not become 0.10000000149.
-        return column.fill_nan(None).cast(pl.String).cast(pl.Float64)
+        return as_doubles(column)
     if dtype.is_integer() and (column.cast(pl.Float64).abs() < _MAX_NUMBER).all():
         return column.cast(pl.Int64)
     is_local_time = isinstance(dtype, pl.Datetime) and dtype.time_zone is None

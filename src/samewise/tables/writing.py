@@ -107,10 +107,11 @@ def _opened(path: Path, form: Format) -> Iterator[IO[bytes]]:
 
 
 def _for_csv(table: pl.DataFrame) -> pl.DataFrame:
+    unwritable = (pl.Binary, pl.Duration, pl.BaseExtension)
     return table.with_columns(
         as_whole_text(column)
         for column in table
-        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration)
+        if column.dtype.is_nested() or isinstance(column.dtype, unwritable)
     )
 
 

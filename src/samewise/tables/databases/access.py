@@ -31,15 +31,15 @@ def read(address: Address) -> pl.DataFrame:
             return database.read(name)
         tables = sorted(database.tables())
         cause = "there is no such table" if name else "it names no table, as in #people"
-        some = ", ".join(tables[:_MOST_LISTED]) + ", ..." * (len(tables) > _MOST_LISTED)
-        raise SamewiseError(f"{cause}. The database has {some or 'no tables'}.")
+        raise SamewiseError(f"{cause}. The database has {_some(tables) or 'no tables'}.")
 
 
 def codebook(address: Address) -> Codebook:
+    if address.kind == "sqlite":
+        return {}  # it holds anything under any type
     with _telling(address, "read"), _transaction(address) as database:
         types = database.columns(_name(address))
-    # SQLite holds anything under any type.
-    return {name: Variable(sql_type=t * (address.kind != "sqlite")) for name, t in types.items()}
+    return {name: Variable(sql_type=declared) for name, declared in types.items()}
 
 
 def place(address: Address) -> Hashable:
@@ -127,6 +127,10 @@ def _telling(address: Address, verb: str) -> Iterator[None]:
             raise SamewiseError(f"Cannot {verb} {address.name}: {error}") from None
 
 
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names if len(names) <= _MOST_LISTED else [*names[:_MOST_LISTED], "..."])
+
+
 def _name(address: Address) -> Name:
     name = split_name(unquote(address.table))
     if len(name) > 2 or not all(name):
@@ -161,6 +165,6 @@ def _check_columns(address: Address, needed: Sequence[str], there: Iterable[str]
     known = set(map(spelled, there))
     if missing := [name for name in needed if spelled(name) not in known]:
         raise SamewiseError(
-            f"the table lacks the columns {', '.join(missing[:_MOST_LISTED])}, so it was left as "
-            "it is. Add them, or name a new table."
+            f"the table lacks the columns {_some(missing)}, so it was left as it is. "
+            "Add them, or name a new table."
         )

@@ -60,6 +60,6 @@ def parsed(text: pl.Series, dtype: pl.DataType) -> pl.Series:
     if dtype == pl.Time:
         return text.str.to_time("%H:%M:%S%.f", strict=False)
     if isinstance(dtype, pl.Datetime):
-        form = "%Y-%m-%d %H:%M:%S%.f" + "%#z" * bool(dtype.time_zone)
+        form = "%Y-%m-%d %H:%M:%S%.f" + ("%#z" if dtype.time_zone else "")
         return text.str.to_datetime(form, time_unit="us", strict=False)
     return text.cast(dtype, strict=False)

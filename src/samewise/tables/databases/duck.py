@@ -13,6 +13,7 @@ from samewise.core.errors import SamewiseError
 from samewise.core.extras import needing
 from samewise.tables.contents import head
 from samewise.tables.databases.base import Name, listed, quoted, split_name
+from samewise.tables.limits import outside_calendar
 from samewise.tables.text import as_text
 
 # Types that Polars has no match for.
@@ -54,9 +55,16 @@ class DuckDB:
         return {(status.st_dev, status.st_ino, *("main", *one)[-2:]) for one in names}
 
     def read(self, name: Name) -> pl.DataFrame:
+        types = self.columns(name)
+        as_words = {column for column, kind in types.items() if _READ_AS_TEXT.match(kind)}
+        table = self._select(name, as_words)
+        endless = {column.name for column in table if outside_calendar(column)}
+        return self._select(name, as_words | endless) if endless else table
+
+    def _select(self, name: Name, as_words: set[str]) -> pl.DataFrame:
         cells = (
-            f"{quoted(column)}{'::varchar' * bool(_READ_AS_TEXT.match(kind))} AS {quoted(column)}"
-            for column, kind in self.columns(name).items()
+            f"{quoted(one)}::varchar AS {quoted(one)}" if one in as_words else quoted(one)
+            for one in self.columns(name)
         )
         query = self._connection.sql(f"SELECT {', '.join(cells)} FROM {quoted(*name)}")
         # A view may take long, and a thread that is inside DuckDB does not notice Ctrl-C.

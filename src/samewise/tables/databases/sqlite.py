@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from samewise.tables.databases.base import Name, if_lossless, listed, parsed, quoted
-from samewise.tables.text import as_whole_text
+from samewise.tables.text import as_whole_text, timestamp_format
 from samewise.tables.values import column_of
 
 _TEMPORAL: dict[str, pl.DataType] = {
@@ -83,7 +83,7 @@ class SQLite:
         if dtype.is_float() or dtype == pl.Binary:
             return column, "REAL" if dtype.is_float() else "BLOB"
         if isinstance(dtype, pl.Datetime):
-            text = column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + "%:z" * bool(dtype.time_zone))
+            text = column.dt.to_string(timestamp_format(dtype))
             return text, "TIMESTAMPTZ" if dtype.time_zone else "TIMESTAMP"
         # A DECIMAL column would round to a float, so decimals are text too.
         return as_whole_text(column), str(dtype).upper() if dtype in (pl.Date, pl.Time) else "TEXT"
