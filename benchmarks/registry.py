@@ -1,4 +1,4 @@
-"""Lasting ids and the registry: how many ids last, what batches cost in accuracy, and speed."""
+"""Lasting ids and the registry: ids kept, the accuracy of batches and lookups; speed."""
 
 import argparse
 from pathlib import Path
@@ -69,6 +69,22 @@ def batches(folder: Path, store: Path) -> None:
     print(f"{folder.name:<20}F1 {ten:.4f} in ten batches, {once:.4f} in one dedupe")
 
 
+def match(folder: Path, store: Path) -> None:
+    """The right table is looked up in the left; then in a left that knows a tenth of it."""
+    left, right = map(read_table, files(folder))
+    truth = read_table(next(folder.glob("truth.*")))
+    known = truth["right_id"].unique().sort().shuffle(1).head(right.height // 10)
+    spared = truth.filter(pl.col("right_id").is_in(known.implode()))["left_id"]
+    gone = truth.filter(~pl.col("left_id").is_in(spared.implode()))
+    fewer = left.join(gone, left_on="id", right_on="left_id", how="anti", maintain_order="left")
+    for name, held in (("whole", left), ("a tenth", fewer)):
+        with sw.Registry(store.with_stem(store.stem + name)) as registry:
+            registry.add(held)
+            found = registry.match(right).select(left_id="matched_id", right_id="id").drop_nulls()
+        score = of_links(found, truth.join(held, left_on="left_id", right_on="id", how="semi"))
+        print(f"{folder.name:<20}{name:<10}{score.precision:.2f} {score.recall:.2f}")
+
+
 def speed(folder: Path, store: Path | str) -> float:
     """The last rows are searched for, and then arrive in three batches. Gives their median time."""
     table = read_table(files(folder)[0])
@@ -94,7 +110,7 @@ def speed(folder: Path, store: Path | str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["ids", "batches", "speed"])
+    parser.add_argument("measure", choices=["ids", "batches", "match", "speed"])
     parser.add_argument("folders", nargs="+", type=Path)
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
@@ -104,7 +120,10 @@ def main() -> None:
             print(f"A batch takes {times[-1] / times[0]:.2f} times as long in the last store.")
             return
         for folder, store in stores.items():
-            ids(folder) if arguments.measure == "ids" else batches(folder, store)
+            if arguments.measure == "ids":
+                ids(folder)
+            else:
+                {"batches": batches, "match": match}[arguments.measure](folder, store)
 
 
 if __name__ == "__main__":

@@ -224,6 +224,52 @@ def test_search_finds_what_match_does(registry, people):
         registry.search({"e-mail": email})
 
 
+def test_match_estimates_how_many_rows_are_known(local, people):
+    table, stored = people[0], people[1] % 2 == 0
+    local.add(table.filter(stored))
+    names = table.filter(stored).select("first_name", "last_name").drop_nulls().head(20)
+    among_known, among_strangers = (
+        local.match(pl.concat([names, table.filter(rows).head(400)], how="diagonal"))
+        .head(20)
+        .select(pl.coalesce("probability", "runner_up_probability"))
+        .to_series()
+        for rows in (stored, ~stored)
+    )
+    assert (among_known > among_strangers).all()
+    assert local.match(table.clear()).is_empty()
+
+
+def catalogue(rng):
+    """Products in families of three, and the words in which a shop offers each."""
+    words = [surname(rng).lower() for _ in range(600)]
+    families = [rng.sample(words, 4) for _ in range(150)]
+    products = [
+        [*one, f"{one[0][:2]}{rng.randrange(100, 999)}x"] for one in families for _ in "abc"
+    ]
+    offers = [[one[4], one[0], one[2], *rng.sample(words[:20], 2)] for one in products]
+    return (
+        pl.DataFrame({"title": list(map(" ".join, texts))}).with_row_index("id")
+        for texts in (products, offers)
+    )
+
+
+def test_match_finds_offers_in_a_catalogue_without_duplicates(local):
+    products, offers = catalogue(random.Random(1))
+    local.add(products)
+    variants = offers[:40].with_columns(pl.col("title") + " new")
+    asked = pl.concat([offers, offers[:40], variants])
+    found = local.match(asked)
+    assert (found["matched_id"] == found["id"].cast(pl.String)).sum() > 0.95 * asked.height
+    assert local.match(asked.reverse()).reverse().equals(found)
+
+
+def test_match_takes_few_unknown_offers_for_known_ones(local):
+    products, offers = catalogue(random.Random(2))
+    local.add(products[:45])
+    found = local.match(offers).drop_nulls("matched_id")
+    assert 40 < (found["matched_id"] == found["id"].cast(pl.String)).sum() >= found.height - 4
+
+
 def test_a_rare_name_weighs_more_than_one_that_later_batches_made_common(local, people):
     table = people[0]
     names = [{"first_name": first, "last_name": "Vandersloot"} for first in ("Ottilie", "Hesper")]

@@ -4,7 +4,9 @@ import gzip
 import multiprocessing
 import random
 import resource
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -12,12 +14,12 @@ import pytest
 from stores import contents, execute, rows_like
 
 import samewise as sw
-from samewise.jobs.registry import migrations
+from samewise.jobs.registry import schema
 
 # Children are forked from a process that has imported everything, and started no thread.
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
-    ["samewise.jobs.registry.registry", "psycopg", "pydantic", "alembic.operations", __name__]
+    ["samewise.jobs.registry.registry", "psycopg", "pydantic", __name__]
 )
 SECRET = {
     "id": 987654321,
@@ -150,23 +152,32 @@ def test_a_removed_record_leaves_no_trace(registry, store, people, how):
     assert counts[0] == counts[1]
 
 
+def test_a_removed_record_leaves_no_trace_in_a_write_ahead_log(tmp_path, people):
+    store = f"sqlite:///{tmp_path / 'shared.db'}"
+    with closing(sqlite3.connect(tmp_path / "shared.db")) as other, sw.Registry(store) as registry:
+        other.execute("PRAGMA journal_mode = WAL")
+        registry.add(pl.concat([people[0][:200], rows_like(people[0], SECRET)]))
+        assert b"zwiebelfisch" in stored_bytes(store)
+        registry.remove([SECRET["id"]])
+        assert b"zwiebelfisch" not in stored_bytes(store)
+
+
 def test_a_store_of_an_older_format_is_migrated_and_a_newer_one_refused(store, people, monkeypatch):
     with sw.Registry(store) as old:
         added = old.add(people[0][:50]).table
 
-    def broken(op):
-        op.execute("ALTER TABLE samewise_batches ADD remark TEXT")
-        op.execute("no statement")
+    def broken(connection):
+        connection.exec_driver_sql("ALTER TABLE samewise_batches ADD remark TEXT")
+        connection.exec_driver_sql("no statement")
 
-    def sound(op):
-        op.execute("ALTER TABLE samewise_batches ADD remark TEXT")
+    def sound(connection):
+        connection.exec_driver_sql("ALTER TABLE samewise_batches ADD remark TEXT")
 
-    steps = migrations.STEPS
     with sw.Registry(store) as registry:
-        monkeypatch.setattr(migrations, "STEPS", [*steps, broken])
+        monkeypatch.setattr(schema, "MIGRATIONS", [broken])
         with pytest.raises(sw.SamewiseError):
             registry.export()
-        monkeypatch.setattr(migrations, "STEPS", [*steps, sound])
+        monkeypatch.setattr(schema, "MIGRATIONS", [sound])
         assert registry.export().equals(added)
         assert execute(store, "SELECT remark FROM samewise_batches") == [(None,)]
         monkeypatch.undo()
@@ -189,6 +200,18 @@ def test_a_store_of_format_1_opens_and_its_keys_are_todays(kept):
         assert registry.match(records)["entity_id_2"].to_list() == records["entity_id"].to_list()
         assert registry.remove(records["id"]).summary["entities"] == 0
     assert contents(kept)["keys"] == contents(kept)["counts"] == []
+
+
+def test_a_new_store_has_the_tables_of_a_migrated_one(kept, tmp_path, people):
+    new = f"sqlite:///{tmp_path / 'new.db'}"
+    for store in (kept, new):
+        with sw.Registry(store) as registry:
+            registry.export() if store == kept else registry.add(people[0][:5])
+    columns = (
+        "SELECT m.name, c.name, c.type, c.pk FROM sqlite_master m, pragma_table_info(m.name) c"
+    )
+    indexes = "SELECT sql FROM sqlite_master WHERE type = 'index'"
+    assert all(execute(kept, listing) == execute(new, listing) for listing in (columns, indexes))
 
 
 def test_an_outdated_index_is_made_anew(kept):

@@ -9,7 +9,8 @@ import polars as pl
 from samewise.fields.cleaned import Cleaned
 from samewise.fields.registry import kind_of
 from samewise.jobs.registry.cells import table_of, unpacked_parts
-from samewise.jobs.registry.sql import CLEANED, RECORDS, Sql
+from samewise.jobs.registry.schema import CLEANED, RECORDS
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import State
 from samewise.kernels.strings import pack
 from samewise.kernels.vectors import Vocabulary, count_tokens

@@ -11,7 +11,8 @@ from samewise.core.arrays import Bools, Rows
 from samewise.core.pairs import Pairs, ascending, concat, once_each
 from samewise.fields.cleaned import Cleaned
 from samewise.jobs.registry.keys import NUMBER_BITS, Filing, by_everything, by_rules, by_words
-from samewise.jobs.registry.sql import KEYS, Sql
+from samewise.jobs.registry.schema import KEYS
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import Index
 from samewise.kernels.ranges import runs
 

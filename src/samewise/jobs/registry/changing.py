@@ -1,84 +1,24 @@
-"""One batch: what it changes among the records, and what follows for the entities."""
+"""Carrying out an edit: placing the records, naming the entities, and writing the history."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
 
-from samewise.core.errors import SamewiseError
 from samewise.core.progress import Progress
 from samewise.jobs.entity_ids import digits
 from samewise.jobs.lasting_ids import Succession, count_events, keep_ids
-from samewise.jobs.recognising import RELATED, row_likeness
 from samewise.jobs.registry import index
-from samewise.jobs.registry.background import background
-from samewise.jobs.registry.cells import compared_columns, table_of
-from samewise.jobs.registry.keys import NUMBER_BITS
+from samewise.jobs.registry.edits import Edit
 from samewise.jobs.registry.labels import forget_labels, keep_labels
 from samewise.jobs.registry.placing import Placed, has_outgrown_its_fit, place_all, place_near
-from samewise.jobs.registry.sql import BATCHES, HISTORY, LABELS, RECORDS, Sql
+from samewise.jobs.registry.schema import BATCHES, HISTORY, RECORDS
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import State
 from samewise.jobs.registry.store import save_state
 from samewise.kernels.hashing import murmur3
-
-
-@dataclass(frozen=True)
-class Edit:
-    """The tables are of records, as the store holds them."""
-
-    # New records, and new versions of stored ones, which have those records' numbers.
-    arriving: pl.DataFrame = field(default_factory=RECORDS.empty)
-    # The stored versions that they replace, and the records that go.
-    replaced: pl.DataFrame = field(default_factory=RECORDS.empty)
-    removed: pl.DataFrame = field(default_factory=RECORDS.empty)
-    labels: pl.DataFrame = field(default_factory=LABELS.empty)
-    refit: bool = False
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return {
-            "added": self.arriving.height - self.replaced.height,
-            "updated": self.replaced.height,
-            "removed": self.removed.height,
-            "labels": self.labels.height,
-        }
-
-    @property
-    def strangers(self) -> pl.DataFrame:
-        """The replaced records whose new versions are about something else."""
-        return self.replaced.join(
-            self.arriving.filter(pl.col("entity").is_null()), "number", "semi"
-        )
-
-    @property
-    def lost(self) -> pl.DataFrame:
-        return pl.concat([self.removed, self.strangers])
-
-
-def related(sql: Sql, state: State, old: pl.Series, new: pl.Series) -> pl.Series:
-    before, after = (table_of(cells, state.columns) for cells in (old, new))
-    others = background(sql, state).table
-    return pl.Series(row_likeness(before, after, others, compared_columns(state)) >= RELATED)
-
-
-def edit_for(sql: Sql, state: State, records: pl.DataFrame) -> Edit:
-    """What it takes for the store to hold these records."""
-    known = sql.select(RECORDS, "id", "number", "digest", id=records["id"])
-    both = records.join(known, "id", "left", suffix="_stored", maintain_order="left")
-    new = both.filter(pl.col("number").is_null())
-    if state.numbered + new.height >= 1 << NUMBER_BITS:
-        raise SamewiseError("A registry takes a billion records at most. Start another.")
-    new = new.with_columns(number=state.numbered + pl.int_range(pl.len()))
-    changed = both.filter(pl.col("digest") != pl.col("digest_stored")).sort("number")
-    replaced = sql.select(RECORDS, number=changed["number"].to_numpy()).sort("number")
-    if changed.height:
-        # An id that has passed to something else takes no entity id along.
-        alike = related(sql, state, replaced["cells"], changed["cells"])
-        changed = changed.with_columns(entity=replaced["entity"].set(~alike, None))
-    arriving = pl.concat([RECORDS.empty(), changed, new], how="diagonal")
-    return Edit(arriving.select(RECORDS.schema.names()), replaced)
 
 
 def _place(sql: Sql, state: State, edit: Edit, progress: Progress) -> Placed:

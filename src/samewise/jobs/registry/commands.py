@@ -10,14 +10,16 @@ import polars as pl
 from samewise.core.errors import SamewiseError
 from samewise.core.progress import Progress
 from samewise.jobs.inputs import Input, with_added
-from samewise.jobs.registry import batch, index, mishaps
+from samewise.jobs.registry import batch, edits, guards, index
 from samewise.jobs.registry.arrivals import Arrivals, Reading, arrivals, column_notes, knowing
 from samewise.jobs.registry.batch import Batch
 from samewise.jobs.registry.cells import table_of
-from samewise.jobs.registry.changing import Edit, apply, edit_for
+from samewise.jobs.registry.changing import Applied, apply
+from samewise.jobs.registry.edits import Edit
 from samewise.jobs.registry.labels import new_labels
-from samewise.jobs.registry.settling import Chosen
-from samewise.jobs.registry.sql import RECORDS, Sql
+from samewise.jobs.registry.schema import RECORDS
+from samewise.jobs.registry.settings import Chosen
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import INDEX, State
 from samewise.jobs.registry.store import Store, save_state
 from samewise.tables import TableLike
@@ -83,14 +85,28 @@ class Delivery:
 
 def _edit(sql: Sql, state: State, delivery: Delivery, new: Arrivals) -> Edit:
     records, name = new.records.drop_nulls("id"), delivery.given.name
-    edit = edit_for(sql, state, records)
-    mishaps.refuse_respelled_ids(sql, state, edit, records["id"], name)
+    edit = edits.edit_for(sql, state, records)
+    guards.refuse_respelled_ids(sql, state, edit, records["id"], name)
     if delivery.snapshot:
-        edit = batch.without_the_absent(sql, edit, records, delivery.reading.source)
+        edit = edits.without_the_absent(sql, edit, records, delivery.reading.source)
     else:
-        mishaps.refuse_clashing_ids(edit, name)
-        mishaps.refuse_partial_updates(edit, state, new.table, name)
+        guards.refuse_clashing_ids(edit, name)
+        guards.refuse_partial_updates(edit, state, new.table, name)
     return replace(edit, labels=new_labels(sql, delivery.labels, edit))
+
+
+def _entities_of(sql: Sql, new: Arrivals, applied: Applied) -> pl.Series:
+    """Each arriving row's entity. Only those that the batch did not place are looked up."""
+    ids = new.records.select("id")
+    others = ids.drop_nulls().join(applied.entities, "id", "anti")["id"]
+    known = pl.concat([applied.entities, sql.select(RECORDS, "id", "entity", id=others)])
+    return ids.join(known, "id", "left", maintain_order="left")["entity"]
+
+
+def _share_changed(before: State, applied: Applied) -> float:
+    """The share of the entities that were merged, split or removed."""
+    ended = applied.crosswalk.filter(pl.col("event").is_in(["merged", "split", "gone"]))
+    return ended["old_id"].n_unique() / before.entities if before.entities else 0
 
 
 def deliver(store: Store, delivery: Delivery, progress: Progress) -> Batch:
@@ -105,14 +121,14 @@ def deliver(store: Store, delivery: Delivery, progress: Progress) -> Batch:
             state = knowing(state, new, delivery.reading.source)
             edit = _edit(sql, state, delivery, new)
             if delivery.previous is not None:
-                edit = batch.adopting(edit, state, new, delivery.previous, given)
+                edit = edits.with_previous_ids(edit, state, new, delivery.previous, given)
         applied = apply(sql, state, edit, {"command": command, "input": given.name}, progress)
         added = {} if new.id_column else {"record_id": new.records["id"]}
-        table = with_added(given.table, added | {"entity_id": batch.entities_of(sql, new, applied)})
+        table = with_added(given.table, added | {"entity_id": _entities_of(sql, new, applied)})
         notes += batch.model_notes(before, applied)
         done = batch.finished(command, edit, applied, progress, table, notes)
         if snapshot:
-            snapshot.check(batch.upheaval(before, applied), done)
+            snapshot.check(_share_changed(before, applied), done)
         if dry_run:
             sql.connection.rollback()
     if edit.removed.height and not dry_run:
@@ -135,10 +151,10 @@ def remove(store: Store, what: Input | pl.Series, reading: Reading, progress: Pr
     """Remove the records that have these ids, or that are a table's rows."""
     with opened(store, writing=True) as (sql, state):
         if isinstance(what, Input):
-            name, ids = what.name, batch.ids_in(what, state, reading)
+            name, ids = what.name, edits.ids_in(what, state, reading)
         else:
             name, ids = "", reading.qualified(what)
-        edit = Edit(removed=batch.named_records(sql, ids))
+        edit = Edit(removed=edits.named_records(sql, ids))
         applied = apply(sql, state, edit, {"command": "remove", "input": name}, progress)
     if edit.removed.height:
         _scrub(store, progress)

@@ -11,7 +11,8 @@ from samewise.core.pairs import Shape, ascending
 from samewise.fields.census import Census, compared_values, sharing, usual
 from samewise.fields.cleaned import Cleaned
 from samewise.fields.records import arrange
-from samewise.jobs.registry.sql import COUNTS, Sql
+from samewise.jobs.registry.schema import COUNTS
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import Index, State
 
 

@@ -10,7 +10,8 @@ from samewise.core.arrays import Rows
 from samewise.fields.cleaned import Cleaned
 from samewise.jobs.registry import blocks, counts, keys
 from samewise.jobs.registry.cells import cleaned_fields, packed_parts, unpacked_parts
-from samewise.jobs.registry.sql import CLEANED, COUNTS, KEYS, Sql
+from samewise.jobs.registry.schema import CLEANED, COUNTS, KEYS
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import Index, State
 
 # Recent rows settle once they are about this share of the index.

@@ -1,26 +1,23 @@
 """A store's labels, which bind every later batch."""
 
-from typing import TYPE_CHECKING
-
 import polars as pl
 
 from samewise.core.arrays import Rows
 from samewise.jobs.inputs import Input
 from samewise.jobs.labels import read_columns, read_labels
-from samewise.jobs.registry.sql import LABELS, RECORDS, Sql
+from samewise.jobs.registry.edits import Edit
+from samewise.jobs.registry.schema import LABELS, RECORDS
+from samewise.jobs.registry.sql import Sql
 from samewise.kernels.hashing import murmur3
 from samewise.tables import TableLike, read_table
 from samewise.tables.spreadsheets import APOSTROPHE
-
-if TYPE_CHECKING:
-    from samewise.jobs.registry.changing import Edit
 
 
 def as_input(name: str, table: pl.DataFrame, ids: pl.Series, id_column: str) -> Input:
     return Input(name, pl.DataFrame([*table, ids.alias(id_column)]), id_column, murmur3(ids))
 
 
-def new_labels(sql: Sql, source: TableLike | None, edit: "Edit") -> pl.DataFrame:
+def new_labels(sql: Sql, source: TableLike | None, edit: Edit) -> pl.DataFrame:
     """The answers in a user's table that the store lacks. They name records by their ids."""
     if source is None:
         return LABELS.empty()

@@ -6,32 +6,54 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from samewise.core.arrays import Floats
 from samewise.core.errors import SamewiseError, unknown_column
 from samewise.core.pairs import ascending, places_among
-from samewise.core.threads import batches
 from samewise.fields.column import encode
+from samewise.jobs.entity_ids import row_hashes
 from samewise.jobs.registry.background import Background
 from samewise.jobs.registry.blocks import look_up
 from samewise.jobs.registry.cells import cleaned_fields, compared_columns, texts_of
-from samewise.jobs.registry.sql import RECORDS, Sql
+from samewise.jobs.registry.linking import link_with, needs_own_fit
+from samewise.jobs.registry.schema import RECORDS
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import State
-from samewise.jobs.registry.weighing import Scales, expecting
+from samewise.jobs.registry.weighing import Weighed, expecting, weigh
 from samewise.tables import as_text
 from samewise.tables.values import column_of
 
 # Bounds the memory that a large file takes.
 _ROWS_AT_ONCE = 50_000
+_EM_ROUNDS = 100
 
 
-def nearest_entities(
-    sql: Sql, state: State, background: Background, table: pl.DataFrame, *columns: str
-) -> pl.DataFrame:
-    """Each `row` with the entities that it could be, best first, and their best record."""
-    # Whoever asks has a reason to: the record is taken to be as likely in the store as not.
-    scales = Scales(sql, state, background, expecting(state, state.records / 2))
+def _given_share(chances: Floats, share: float) -> Floats:
+    return share * chances / (share * chances + (1 - share) * (1 - chances))
+
+
+def _with_estimated_share(found: Weighed, rows: int) -> Weighed:
+    """From even odds to those of the share of known rows, which is estimated by EM."""
+    best, share = np.zeros(rows), 0.5
+    np.maximum.at(best, found.rows, found.chances)
+    for _ in range(_EM_ROUNDS):
+        # One known and one unknown row are added, so that a few rows stay near even odds.
+        share = (_given_share(best, share).sum() + 1) / (rows + 2)
+    return found._replace(chances=_given_share(found.chances, share))
+
+
+def _weighed(sql: Sql, state: State, background: Background, table: pl.DataFrame) -> Weighed:
     fields = cleaned_fields(table, state, background.witnesses)
     candidates = look_up(sql, state.index, fields, table.height).candidates()
-    found = scales.weigh(fields, table.height, candidates)
+    if candidates.size and needs_own_fit(state, table.height):
+        numbers = np.union1d(candidates.right, background.records["number"])
+        return link_with(state, table, sql.select(RECORDS, number=numbers))
+    # Half of the records as further matches make a row as likely to be in the store as not.
+    found = weigh(sql, expecting(state, state.records / 2), background, fields, candidates)
+    return _with_estimated_share(found, table.height) if table.height > 1 else found
+
+
+def _by_entity(sql: Sql, found: Weighed, *columns: str) -> pl.DataFrame:
+    """Each `row` with its entities, best first: their probability `p` and their best record."""
     records = sql.select(RECORDS, "number", "entity", *columns, number=ascending(found.numbers))
     places = places_among(records["number"].to_numpy(), found.numbers)
     order = np.lexsort((found.numbers, -found.chances, found.rows))
@@ -41,15 +63,19 @@ def nearest_entities(
     return pl.DataFrame([*ranked, *(column[places[best]] for column in records)])
 
 
-def matched_columns(
+def match(
     sql: Sql, state: State, background: Background, table: pl.DataFrame
 ) -> dict[str, pl.Series]:
     """For each row, its entity if it has one, and the next best."""
-    texts, found = texts_of(table, compared_columns(state)), []
-    for batch in batches(table.height, _ROWS_AT_ONCE):
-        near = nearest_entities(sql, state, background, texts[batch], "id")
-        found.append(near.select("entity", "id", "p", row=pl.col("row") + batch.start))
-    near, rows = pl.concat(found), pl.DataFrame({"row": np.arange(table.height)})
+    texts = texts_of(table, compared_columns(state))
+    # Identical rows are asked once, so they are no rivals; and the rows' order has no say.
+    hashes = row_hashes(texts, texts.height)[:, 0]
+    _, firsts, copies = np.unique(hashes, return_index=True, return_inverse=True)
+    found = []
+    for some in np.array_split(firsts, 1 + len(firsts) // _ROWS_AT_ONCE):
+        near = _by_entity(sql, _weighed(sql, state, background, texts[some]), "id")
+        found.append(near.with_columns(row=some[near["row"].to_numpy()]))
+    near, rows = pl.concat(found), pl.DataFrame({"row": firsts[copies]})
     chosen = pl.col("row").is_first_distinct() & (pl.col("p") >= state.fitted.threshold)
     best, runner_up = (
         rows.join(part.unique("row", keep="first"), "row", "left", maintain_order="left")
@@ -64,11 +90,15 @@ def matched_columns(
     }
 
 
-def one_row(record: Mapping[str, Any], state: State) -> pl.DataFrame:
+def search(
+    sql: Sql, state: State, background: Background, record: Mapping[str, Any]
+) -> pl.DataFrame:
+    """The entities that one record could belong to, as `_by_entity` gives them."""
     if not isinstance(record, Mapping):
         raise SamewiseError("search takes one record as a dict. For a table, use match.")
     for name in record:
         if name not in state.columns:
             raise unknown_column(str(name), state.columns, "The record")
-    cells = {name: column_of([record.get(name)]) for name in compared_columns(state)}
-    return pl.DataFrame({name: as_text(cell) for name, cell in cells.items()}, height=1)
+    cells = {name: as_text(column_of([record.get(name)])) for name in compared_columns(state)}
+    found = _weighed(sql, state, background, pl.DataFrame(cells, height=1))
+    return _by_entity(sql, found, "source", "id", "cells")

@@ -14,9 +14,10 @@ from samewise.jobs.registry.blocks import look_up
 from samewise.jobs.registry.cells import cleaned_fields, table_of
 from samewise.jobs.registry.keys import FEW_RECORDS
 from samewise.jobs.registry.regrouping import Neighbourhood, regroup_all, regroup_near
-from samewise.jobs.registry.sql import RECORDS, Sql
+from samewise.jobs.registry.schema import RECORDS
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import State
-from samewise.jobs.registry.weighing import Scales, Weighed, expecting
+from samewise.jobs.registry.weighing import Weighed, expecting, weigh
 
 # A store is fitted anew when it has doubled. From this size on, a fit has little more to learn.
 _LARGE, _LARGE_GROWTH = 100_000, 4
@@ -101,14 +102,14 @@ def place_near(
         state = replace(state, index=index.settled(sql, state))
     with progress.stage("search"):
         # At first each arrival is expected to have a match, so that none is overlooked.
-        scales = Scales(sql, state, others, expecting(state, len(numbers)))
-        near = scales.weigh(fields, moving.height, lookup.candidates(), roughly=True)
+        hopeful = expecting(state, len(numbers))
+        near = weigh(sql, hopeful, others, fields, lookup.candidates(), roughly=True)
         is_new = arriving["entity"].is_null().extend_constant(False, moving.height - len(numbers))
         found = int((is_new.to_numpy()[near.rows] & (near.chances > 0.9)).sum())
         if _has_more_to_learn(state, found, len(numbers)):
             return place_all(sql, state, arriving, progress)
         around = _neighbourhood(sql, moving, near, others.records)
-    groups = regroup_near(sql, state, expecting(state, found), around, progress)
+    groups = regroup_near(sql, expecting(state, found), around, progress)
     records = around.records.head(around.taking_part)
     gained = _matches(groups) - _matches(records["entity"])
     return Placed(replace(state, new_matches=state.new_matches + gained), records, groups)

@@ -13,14 +13,14 @@ from samewise.core.progress import Progress, Watcher
 from samewise.core.threads import at_most
 from samewise.jobs.inputs import with_added
 from samewise.jobs.options import Options
-from samewise.jobs.registry import commands, matching, reading
+from samewise.jobs.registry import commands, matching, views
 from samewise.jobs.registry.arrivals import Reading, column_notes, read_rows, renamed
 from samewise.jobs.registry.background import Background, background
-from samewise.jobs.registry.batch import Batch
+from samewise.jobs.registry.batch import Batch, Files
 from samewise.jobs.registry.commands import Delivery, Snapshot, opened
-from samewise.jobs.registry.files import Files
-from samewise.jobs.registry.settling import Choices, chosen
-from samewise.jobs.registry.sql import RECORDS, Sql
+from samewise.jobs.registry.schema import RECORDS
+from samewise.jobs.registry.settings import Choices, chosen
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import State
 from samewise.jobs.registry.store import Store
 from samewise.tables import PathLike, TableLike, as_text
@@ -157,18 +157,17 @@ class Registry:
             rows = renamed(given.table, state, columns or {})
             for note in column_notes(rows, state, given.name):
                 warnings.warn(note, stacklevel=2)
-            found = matching.matched_columns(sql, state, self._background(sql, state), rows)
+            found = matching.match(sql, state, self._background(sql, state), rows)
         return files.write_table(with_added(given.table, found), given.codebook)
 
     def search(self, record: Mapping[str, Any], *, threshold: float | None = None) -> pl.DataFrame:
         """The entities that one record could belong to, best first, each with its best record."""
         least = Options(threshold=threshold).threshold
         with opened(self._store, writing=False) as (sql, state), at_most(1):
-            row, others = matching.one_row(record, state), self._background(sql, state)
-            near = matching.nearest_entities(sql, state, others, row, "source", "id", "cells")
+            near = matching.search(sql, state, self._background(sql, state), record)
         near = near.head(int((near["p"].to_numpy() >= (least or state.fitted.threshold)).sum()))
         added = {"entity_id": near["entity"], "probability": near["p"]}
-        return reading.record_table(state, near, added)
+        return views.record_table(state, near, added)
 
     def export(self, output: PathLike | None = None) -> pl.DataFrame:
         """Every record's columns and `entity_id`, in the order of their arrival."""
@@ -177,7 +176,7 @@ class Registry:
         with self._store.transaction(writing=False) as (sql, state):
             records = sql.select(RECORDS).sort("number")
         added = {"entity_id": records["entity"]}
-        return files.write_table(reading.record_table(state, records, added))
+        return files.write_table(views.record_table(state, records, added))
 
     def history(
         self, entity_id: str | None = None, *, output: PathLike | None = None
@@ -186,15 +185,13 @@ class Registry:
         files = Files(output)
         files.check(self._store)
         with self._store.transaction(writing=False) as (sql, _):
-            table = (
-                reading.entity_history(sql, entity_id) if entity_id else reading.batch_table(sql)
-            )
+            table = views.entity_history(sql, entity_id) if entity_id else views.batch_table(sql)
         return files.write_table(table)
 
     def resolve(self, entity_id: str) -> str | None:
         """The id that an entity goes by today, after any merges; None if its records are gone."""
         with self._store.transaction(writing=False) as (sql, _):
-            return reading.successor(sql, entity_id)
+            return views.successor(sql, entity_id)
 
     @property
     def model(self) -> Model:

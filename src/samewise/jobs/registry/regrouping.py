@@ -106,13 +106,11 @@ def _undisturbed(groups: Rows, near: Neighbourhood) -> Rows:
     return np.where(np.isin(before, before[joined]), groups, groups.max() + 1 + before)
 
 
-def regroup_near(
-    sql: Sql, state: State, model: Model, near: Neighbourhood, progress: Progress
-) -> Rows:
+def regroup_near(sql: Sql, state: State, near: Neighbourhood, progress: Progress) -> Rows:
     """The entities of the records that take part, with values as rare as they are in the store."""
     options = Options(
         aliases=state.settings.aliases, census=lambda fields: census(sql, state, fields)
     )
     table = table_of(near.records["cells"], state.columns)
-    run = _confined(_run(sql, near.records, table, options, model, progress), near)
+    run = _confined(_run(sql, near.records, table, options, state.fitted, progress), near)
     return _undisturbed(_entities(run, progress)[: near.taking_part], near)

@@ -1,4 +1,4 @@
-"""A store's tables, and statements that move whole columns to and from them.
+"""Statements that move whole columns to and from a store's tables.
 
 Columns travel as one JSON text, which Polars writes and both databases take apart, so that a
 million rows are one statement and no Python loop.
@@ -9,58 +9,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
 from samewise.core.arrays import Array, Rows
+from samewise.jobs.registry.schema import Layers, Table
 
 # Each JSON text stays far below either database's limit on one value.
 _MOST_VALUES, _MOST_BYTES = 1 << 20, 1 << 24
 
 Values = pl.Series | Array
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """A table as of the last step in `migrations`."""
-
-    clause: sa.TableClause
-    schema: pl.Schema
-
-    def empty(self) -> pl.DataFrame:
-        return pl.DataFrame(schema=self.schema)
-
-
-class Layers(NamedTuple):
-    """Rows that hashes scatter. In one large table, each batch would rewrite most of the pages.
-
-    So batches go to a small table, whose rows count over those of the large one until they settle.
-    """
-
-    recent: Table
-    settled: Table
-
-    def layer(self, *, new: bool) -> Table:
-        """Where rows go: in a `new` index, they have nothing to disturb."""
-        return self.settled if new else self.recent
-
-
-def _table(name: str, **types: type) -> Table:
-    return Table(sa.table(f"samewise_{name}", *map(sa.column, types)), pl.Schema(types))
-
-
-REGISTRY = _table("registry", format=int, state=str, model=str)
-RECORDS = _table("records", number=int, digest=int, source=str, id=str, entity=str, cells=str)
-LABELS = _table("labels", one=int, other=int, label=int)
-BATCHES = _table("batches", batch=int, time=str, command=str, input=str, counts=str)
-HISTORY = _table("history", batch=int, old_id=str, new_id=str, event=str, records=int)
-# The rest is the index, which can be made again from the records.
-CLEANED = _table("cleaned", number=int, counted=int, parts=str)
-KEYS = Layers(_table("recent_keys", entry=int), _table("keys", entry=int))
-COUNTS = Layers(*(_table(name, value=int, holders=int) for name in ("recent_counts", "counts")))
 
 
 def _typed(text: Any, dtype: pl.DataType) -> Any:

@@ -12,8 +12,9 @@ from zlib import crc32
 import sqlalchemy as sa
 
 from samewise.core.errors import SamewiseError
-from samewise.jobs.registry import migrations
-from samewise.jobs.registry.sql import CLEANED, COUNTS, KEYS, LABELS, RECORDS, REGISTRY, Sql
+from samewise.jobs.registry import schema
+from samewise.jobs.registry.schema import CLEANED, COUNTS, KEYS, LABELS, RECORDS, REGISTRY
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import State, read_state
 from samewise.tables import PathLike, check_output, is_url
 from samewise.tables.formats import known_format
@@ -107,10 +108,10 @@ class Store:
         """The store's one row about itself; None if there is no store."""
         self._found = self._found or sa.inspect(connection).has_table(REGISTRY.clause.name)
         head = connection.execute(_HEAD).one() if self._found else None
-        if head and head.format > len(migrations.STEPS):
+        if head and head.format > schema.current_format():
             raise SamewiseError(
                 f"The registry {self.name} has format {head.format}, from a newer samewise; this "
-                f"one reads up to format {len(migrations.STEPS)}. Upgrade samewise."
+                f"one reads up to format {schema.current_format()}. Upgrade samewise."
             )
         return head
 
@@ -123,11 +124,14 @@ class Store:
 
     def _migrate(self) -> None:
         with self._locked() as connection:
-            head, table = self._head(connection), REGISTRY.clause
-            migrations.migrate(connection, head.format if head else 0)
-            if not head:
+            table, latest = REGISTRY.clause, schema.current_format()
+            if head := self._head(connection):
+                for step in schema.MIGRATIONS[head.format - 1 :]:
+                    step(connection)
+            else:
+                schema.create_tables(connection)
                 connection.execute(table.insert().values(State(secrets.token_hex(8)).texts()))
-            connection.execute(table.update().values(format=len(migrations.STEPS)))
+            connection.execute(table.update().values(format=latest))
 
     @contextmanager
     def transaction(self, *, writing: bool, creating: bool = False) -> Iterator[tuple[Sql, State]]:
@@ -138,7 +142,7 @@ class Store:
             while True:
                 with self._locked() if writing else self._reader.begin() as connection:
                     head = self._head(connection)
-                    if head and head.format == len(migrations.STEPS):
+                    if head and head.format == schema.current_format():
                         yield Sql(connection), read_state(head.state, head.model, self.name)
                         return
                 if not (head or creating):
@@ -152,7 +156,12 @@ class Store:
         with self._explained("clear the free space of"), self._writer.connect() as connection:
             if self.file:
                 # Past SQLAlchemy, which would begin a transaction.
-                connection.connection.cursor().execute("VACUUM")
+                cursor = connection.connection.cursor()
+                cursor.execute("VACUUM")
+                # A database that its owner has put in WAL mode keeps the old pages in that log.
+                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                if any(busy for busy, *_ in cursor.fetchall()):
+                    raise SamewiseError(f"Another program is reading {self.name}. Close it.")
             else:
                 connection.execution_options(isolation_level="AUTOCOMMIT")
                 connection.exec_driver_sql(f"VACUUM FULL {names}")

@@ -8,7 +8,8 @@ from samewise.core.errors import SamewiseError
 from samewise.jobs.inputs import with_added
 from samewise.jobs.lasting_ids import EVENTS
 from samewise.jobs.registry.cells import table_of, typed
-from samewise.jobs.registry.sql import BATCHES, HISTORY, RECORDS, Sql
+from samewise.jobs.registry.schema import BATCHES, HISTORY, RECORDS
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import State
 
 _COUNTS = pl.Struct(

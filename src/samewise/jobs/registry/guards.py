@@ -1,11 +1,12 @@
-"""Files that a store could take, but that nobody can have meant to give it."""
+"""Refusing files that would overwrite or double a store's records by mistake."""
 
 import polars as pl
 
 from samewise.core.errors import SamewiseError
 from samewise.jobs.registry.cells import table_of
-from samewise.jobs.registry.changing import Edit, related
-from samewise.jobs.registry.sql import RECORDS, Sql
+from samewise.jobs.registry.edits import Edit, related
+from samewise.jobs.registry.schema import RECORDS
+from samewise.jobs.registry.sql import Sql
 from samewise.jobs.registry.state import State
 
 # So many records that an update leaves unrecognisable, and most of the updates, are no accident.
