@@ -50,6 +50,15 @@ def test_strangers_are_linked_only_where_they_share_a_first_name_and_a_home(secr
     assert pairs.height - pairs.filter(juniors).height <= 6
 
 
+def test_a_table_of_few_fields_with_gaps_has_keys_that_bridge_them(secret, people):
+    def with_gaps(name, turn):
+        return pl.when(pl.col("id") % 9 != turn).then(name)
+
+    names = ("first_name", "last_name", "birth_date", "zip")
+    table = people[0].select("id", *(with_gaps(name, turn) for turn, name in enumerate(names)))
+    assert dedupe_f1(by_id(sw.encode(table, secret_file=secret, id="id").table), people[1]) > 0.8
+
+
 def test_a_handful_of_rows_with_a_couple_among_them(secret):
     table = table_of(
         "id|name|born|address|email|policy_no",

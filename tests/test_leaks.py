@@ -70,8 +70,11 @@ def test_nothing_is_the_same_under_another_secret(filters, town, secret, tmp_pat
     [{}, {"zip": "02134", "city": "Boston"}, {"birth_date": "1980-01-31", "first_name": "Ann"}],
     ids=["as it is", "one postcode", "one birthday and first name"],
 )
-def test_no_default_column_reproduces_the_frequencies_of_surnames(alike, town, secret):
-    table = town.with_columns(**{name: pl.lit(value) for name, value in alike.items()})
+@pytest.mark.parametrize("lacking", [[], ["address"]], ids=str)
+def test_no_default_column_reproduces_the_frequencies_of_surnames(alike, lacking, town, secret):
+    table = town.drop(lacking).with_columns(
+        **{name: pl.lit(value) for name, value in alike.items()}
+    )
     forced = {name: name.replace("zip", "postcode") for name in alike}
     encoded = sw.encode(table, secret_file=secret, id="id", fields=forced).table
     both = encoded.join(table.select("id", "last_name"), on="id")

@@ -37,8 +37,8 @@ _GROUPS = {
         _Rung("with the email", 0.25, 1e-9, "initial_email name_email"),
         _Rung("with the phone", 0.15, 1e-8, "first_phone name_phone"),
         _Rung("with the address", 0.2, 1e-7, "first_address name_address"),
-        _Rung("with the postcode", 0.05, 1e-6, "first_last_postcode name_postcode"),
-        _Rung("with the city", 0.03, 1e-6, "first_last_city name_city"),
+        _Rung("with the postcode", 0.05, 1e-6, "first_last_postcode first_postcode name_postcode"),
+        _Rung("with the city", 0.03, 1e-6, "first_last_city first_city name_city"),
         _Rung("both names", 0.03, 1e-6, "first_last"),
     ),
     "birth keys": (
@@ -46,7 +46,12 @@ _GROUPS = {
         _Rung("with the phone", 0.15, 1e-8, "birth_phone"),
         _Rung("with the address", 0.2, 1e-7, "birth_address"),
         _Rung("with the last name", 0.1, 1e-7, "birth_last"),
-        _Rung("with the initial and postcode", 0.02, 1e-7, "birth_initial_postcode"),
+        _Rung(
+            "with the initial and postcode",
+            0.02,
+            1e-7,
+            "birth_initial_postcode birth_postcode birth_city",
+        ),
     ),
     "name and birth keys": (
         _Rung("both names and date", 0.45, 1e-8, "names_birth"),

@@ -94,10 +94,12 @@ def first_plan(source: Source, options: Options) -> Plan:
 def new_schema(
     plan: Plan, found: Mapping[str, Column], filters: Filters, hardening: Hardening
 ) -> Schema:
+    # To the nearest quarter, since the other party reads it off the schema.
+    filled = {name: round(4 * (column.codes >= 0).mean()) / 4 for name, column in found.items()}
+
     def weight(name: str) -> int:
         # A gap is filled with a decoy, so a column with many gaps is mostly noise.
-        quarters = round(4 * (found[name].codes >= 0).mean())
-        return max(round(ingredient(name).weight * quarters / 4), 1)
+        return max(round(ingredient(name).weight * filled[name]), 1)
 
     fields = tuple(
         SchemaField(field.kind, field.left, {name: weight(name) for name in present})
@@ -106,7 +108,8 @@ def new_schema(
     )
     usable = [name for name, column in for_keys(found).items() if len(column.values)]
     issued = [name for field in fields if _is_issued(field) for name in field.weights]
-    keys = choose_keys(usable, issued) if filters == "record" else ()
+    addressed = filled.get("address") == 1
+    keys = choose_keys(usable, issued, addressed=addressed) if filters == "record" else ()
     return Schema(fields, keys, filters, hardening, cleaning_digest(fields))
 
 

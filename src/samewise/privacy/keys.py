@@ -17,11 +17,18 @@ from samewise.privacy.secret import Secret
 _MOST_HOLDERS = 20
 # And one that a stranger is this likely to have would also make false links.
 _MOST_STRANGERS = 0.02
+# These stand in for the keys with an address. Without them, one gap or slip leaves a record no key.
+_LOOSE = ("first_last", "first_postcode", "first_city", "birth_postcode", "birth_city")
 _ALPHABET = np.frombuffer(b"abcdefghijklmnopqrstuvwxyz234567" * 8, np.uint8)
 
 
-def choose_keys(ingredients: Collection[str], issued: Collection[str]) -> tuple[str, ...]:
-    """The keys that the ingredients allow, less those that a surer one makes needless."""
+def choose_keys(
+    ingredients: Collection[str], issued: Collection[str], *, addressed: bool
+) -> tuple[str, ...]:
+    """The keys that the ingredients allow, less those that a surer one makes needless.
+
+    `addressed` says that nearly all records have an address.
+    """
     have = set(ingredients)
 
     def wanted(parts: list[str]) -> bool:
@@ -29,9 +36,8 @@ def choose_keys(ingredients: Collection[str], issued: Collection[str]) -> tuple[
             # One that is not `issued` to a person may be a family's, and does not stand alone.
             alone = parts[-1] in issued or not have & {"initial", "birth"}
             return alone == (len(parts) == 1)
-        if parts == ["first", "last"]:
-            # With no place to go by, nothing else bridges a missing date of birth.
-            return "birth" in have and not have & {"postcode", "city"}
+        if "_".join(parts) in _LOOSE and addressed:
+            return False
         return parts[-1] != "city" or "postcode" not in have
 
     recipes = {key: ingredients_of(key) for key in COLUMNS}
