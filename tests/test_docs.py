@@ -4,7 +4,6 @@ import gc
 import io
 import os
 import re
-import shlex
 import shutil
 from pathlib import Path
 from unittest.mock import patch
@@ -83,9 +82,8 @@ def test_a_page_can_be_followed_from_top_to_bottom(page, desk, request):
 
 def test_each_command_has_an_example_that_works(desk):
     for name, command in commands().items():
-        (example,) = re.findall(r"Example: `samewise (.*)`", command.epilog)
-        assert example.startswith(name)
-        manual.run(shlex.split(example))
+        assert command.epilog.startswith(f"samewise {name} ")
+        manual.run(*manual.commands_in(command.epilog))
 
 
 def test_the_reference_has_every_command_and_public_name():

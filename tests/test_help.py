@@ -32,6 +32,7 @@ def test_help_explains_and_shows_no_python_type(name):
     assert shown.exit_code == 0
     assert not any(f"<{kind}" in shown.stdout for kind in ("bool", "str", "int", "float"))
     if command := commands().get(name):
+        assert command.epilog in shown.stdout
         assert all(one.help for one in command.params)
         panels = [one.rich_help_panel for one in command.params]
         assert max(map(panels.count, panels)) <= 18
@@ -40,13 +41,13 @@ def test_help_explains_and_shows_no_python_type(name):
 def test_help_waits_for_no_heavy_library(command):
     imported = command("dedupe", "--help", PYTHONPROFILEIMPORTTIME="1").stderr.split()
     assert "typer" in imported
-    assert not {"polars", "numpy", "numba"} & set(imported)
+    assert not {"polars", "numpy", "numba", "rich"} & set(imported)
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_bash_completes_commands_options_and_values(tmp_path):
     script = """
-        eval "$(samewise --show-completion bash)"
+        eval "$(samewise --show-completion)"
         function=$(complete -p samewise | grep -o '_samewise[a-z_]*')
         tab() {
             COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))

@@ -50,7 +50,11 @@ _REGISTRY: dict[Callable[..., None], str] = {
 }
 
 app = Typer(
-    cls=Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+    cls=Commands,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
 )
 
 
@@ -69,18 +73,19 @@ def _samewise(
     """Find the records that describe the same person, organization, place or product."""
 
 
-def _add(
-    to: Typer, typed: str, commands: dict[Callable[..., None], str], group: str | None = None
-) -> None:
+def _add(to: Typer, typed: str, commands: dict[Callable[..., None], str], group: str) -> None:
     for command, arguments in commands.items():
-        example = f"Example: `{typed} {command.__name__} {arguments}`"
+        example = f"{typed} {command.__name__} {arguments}"
         to.command(cls=Command, epilog=example, rich_help_panel=group)(command)
 
 
 for _group, _commands in _COMMANDS.items():
     _add(app, "samewise", _commands, _group)
 _registry = Typer(
-    cls=Commands, no_args_is_help=True, help="Keep records and entities that last, as data arrives."
+    cls=Commands,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Keep records and entities that last, as data arrives.",
 )
-_add(_registry, "samewise registry", _REGISTRY)
+_add(_registry, "samewise registry", _REGISTRY, "Commands")
 app.add_typer(_registry, name="registry", rich_help_panel="Link")
