@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,11 +14,40 @@ from numba.core import caching, cgutils, event
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+@cache
+def _sources() -> bytes:
+    """A digest of all the kernels, since each holds a copy of those that it calls."""
+    files = sorted(Path(__file__).parent.glob("*.py"))
+    return sha256(b"".join(file.read_bytes() for file in files)).digest()
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """A file for each signature. One that cannot be read or written only costs a compilation.
+
+    Numba's own cache numbers its files in an index, so two runs at once can swap their code.
+    """
+
+    def _file(self, signature: Any, codegen: Any) -> str:
+        key = repr((signature, codegen.magic_tuple(), numba.__version__, numba.config.BOUNDSCHECK))
+        return f"{self._impl.filename_base}.{sha256(key.encode()).hexdigest()[:16]}.nbc"
+
+    def _stamp(self, signature: Any) -> Any:
+        return signature, _sources(), self._impl.locator.get_source_stamp()
+
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Load without first setting up the compiler, which takes longer than a small job."""
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        # Numba's own would first set up the compiler, which takes longer than a small job.
+        try:
+            stamp, code = self._cache_file._load_data(self._file(signature, context.codegen()))
+        except Exception:  # Unpickling a damaged file can raise anything.
+            return None
+        return self._impl.rebuild(context, code) if stamp == self._stamp(signature) else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if self._impl.check_cachable(compiled):
+            content = self._stamp(signature), self._impl.reduce(compiled)
+            with suppress(OSError):
+                self._impl.locator.ensure_cache_path()
+                self._cache_file._save_data(self._file(signature, compiled.codegen), content)
 
 
 def kernel(function: F) -> F:
