@@ -21,13 +21,13 @@ from samewise.jobs.link import chosen_cardinality
 from samewise.jobs.naming import Naming
 from samewise.jobs.options import several
 from samewise.jobs.panel import inspecting
-from samewise.jobs.panel.answers import on_records
+from samewise.jobs.panel.answers import from_labels, on_records
 from samewise.jobs.panel.evidence import COMPARISONS
 from samewise.jobs.panel.settings import settle
 from samewise.jobs.panel.study import Study, fit, study
 from samewise.jobs.preparing import Extras, prepare
 from samewise.resolving import constraints
-from samewise.resolving.answers import Answers, answered
+from samewise.resolving.answers import Answers
 from samewise.scoring.learned import bits
 from samewise.tables import TableLike, check_output
 from samewise.training.features import OPINION
@@ -86,8 +86,7 @@ def _panel_answers(data: Study, labels: Labels) -> Answers:
         (constraints.all_equal(boards.parts["suffix"].codes), "that would give them two suffixes"),
     ):
         refuse(yes.take(rule.close(boards.size, ends)[1]), why)
-    bound = on_records(labels, data.seats.records, boards)
-    return answered(boards.size, bound.pairs, bound.matches)
+    return from_labels(on_records(labels, data.seats.records, boards), boards)
 
 
 def on_panel(

@@ -1,17 +1,16 @@
 """Which pairs of records are one person, according to labels, a truth or a plain rule."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from samewise.core.arrays import Array, Bools, Indices, Rows
-from samewise.core.pairs import Pairs, concat, ordered, places_in
+from samewise.core.pairs import Pairs, concat, ordered
 from samewise.fields.column import combine
 from samewise.jobs.labels import Labels
 from samewise.jobs.panel.boards import Boards
-from samewise.kernels.graphs import connect
-from samewise.resolving.answers import NO, UNSURE, YES
+from samewise.resolving.answers import NO, UNSURE, YES, Answers, answered
 
 SILVER_RULE = (
     "Two rows are one person if one of their names is equal and the other starts with the same "
@@ -19,19 +18,6 @@ SILVER_RULE = (
     "are two people if their spellings stand together in a filing, or if their surnames neither "
     "start nor end with the same letter. Other pairs are left out."
 )
-
-
-@dataclass(frozen=True)
-class Answers:
-    # "labels", "truth" or "silver".
-    source: str
-    of: Callable[[Pairs], Array]
-    # Pairs that have an answer, whether or not they would be candidates.
-    listed: Pairs
-
-
-def _answer(yes: Bools, no: Bools) -> Array:
-    return np.where(no, NO, np.where(yes, YES, UNSURE))
 
 
 def on_records(labels: Labels, records: Rows, boards: Boards) -> Labels:
@@ -43,30 +29,25 @@ def on_records(labels: Labels, records: Rows, boards: Boards) -> Labels:
     return Labels(pairs.take(some), labels.matches[some], labels.complete)
 
 
-def from_entities(entities: Indices, source: str = "truth") -> Answers:
-    def of(pairs: Pairs) -> Array:
-        one, other = entities[pairs.left], entities[pairs.right]
-        return np.where((one < 0) | (other < 0), UNSURE, one == other)
-
-    return Answers(source, of, concat([]))
+def from_entities(entities: Indices) -> Answers:
+    """All is known of the records that have an entity; -1 stands for none."""
+    known = np.flatnonzero(entities >= 0)
+    _, firsts, own = np.unique(entities[known], return_index=True, return_inverse=True)
+    yes = Pairs(known[firsts][own], known)
+    return Answers(yes.take(yes.left != yes.right), concat([]), (entities >= 0).astype(np.int8))
 
 
 def from_labels(labels: Labels, boards: Boards) -> Answers:
-    if labels.complete:
-        # A list of matches speaks for the organizations that it touches.
-        touched = np.isin(boards.orgs, boards.orgs[labels.pairs.left])
-        entities = np.where(touched, connect(boards.size, *labels.pairs)[0], -1)
-        return from_entities(entities.astype(np.int32), "labels")
-    known, said = labels.pairs.packed(), np.append(labels.matches, UNSURE)
-
-    def of(pairs: Pairs) -> Array:
-        return said[places_in(known, pairs.packed())]
-
-    return Answers("labels", of, labels.pairs)
+    answers = answered(boards.size, labels.pairs, labels.matches)
+    if not labels.complete:
+        return answers
+    # A list of matches speaks for the organizations that it touches.
+    touched = np.isin(boards.orgs, boards.orgs[labels.pairs.left])
+    return replace(answers, closed=touched.astype(np.int8))
 
 
-def silver(boards: Boards) -> Answers:
-    """Answers by `SILVER_RULE`, which looks at no similarity, weight or score."""
+def silver(boards: Boards) -> Callable[[Pairs], Array]:
+    """Answers any pairs by `SILVER_RULE`, which looks at no similarity, weight or score."""
     parts = boards.parts
 
     def start(part: str, letters: int) -> Indices:
@@ -98,6 +79,7 @@ def silver(boards: Boards) -> Answers:
         side_by_side = (one != other) & (filed[one] & filed[other] != 0)
         conflict = differ(parts["suffix"].codes) | differ(parts["gender"].codes)
         yes = (same(keys[0]) | same(keys[1])) & ~conflict
-        return _answer(yes, side_by_side | (differ(last) & differ(ending)))
+        no = side_by_side | (differ(last) & differ(ending))
+        return np.where(no, NO, np.where(yes, YES, UNSURE))
 
-    return Answers("silver", of, concat([]))
+    return of

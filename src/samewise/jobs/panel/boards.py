@@ -66,35 +66,37 @@ class Seats:
     mergers: list[dict[str, Any]]
 
 
-def numbered(*keys: Array) -> tuple[Indices, Indices]:
-    """Number the combinations of 32-bit keys in ascending order; also each one's first row."""
-    codes, firsts = factorize(mixed(len(keys[0]), keys))
-    order = np.lexsort([key[firsts] for key in reversed(keys)])
+def _in_order(codes: Indices, order: Rows) -> Indices:
+    """The codes renumbered by their places in `order`."""
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
-    return ranks[codes], firsts[order]
+    return ranks[codes]
+
+
+def _numbered(*keys: Array) -> Indices:
+    """Number the combinations of 32-bit keys in ascending order."""
+    codes, firsts = factorize(mixed(len(keys[0]), keys))
+    return _in_order(codes, np.lexsort([key[firsts] for key in reversed(keys)]))
 
 
 def _spellings(parts: Parts, orgs: Indices) -> Indices:
-    """In an order that other organizations' names do not touch."""
+    """Number each organization's spellings, in an order that no other's names affect."""
     hashes = np.zeros(len(orgs), np.uint64)
     for column in (parts[part] for part in SPELLED):
         if len(column.values):
             hashes = mix(hashes, column.spread(murmur3(column.values)[:, 0].astype(np.int32), 0))
     codes, firsts = factorize(mix(hashes, orgs))
     order = np.argsort((orgs[firsts].astype(np.uint64) << 40) | (hashes[firsts] >> 24))
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    return ranks[codes]
+    return _in_order(codes, order)
 
 
 def _filings(eins: Indices, years: Indices, order: Array) -> tuple[Indices, Indices, Bools]:
     """Each row's organization-year, its filing (the latest first), and whether that is the last."""
-    periods, firsts = numbered(eins, years)
-    latest = np.full(len(firsts), -1, np.int32)
+    periods = _numbered(eins, years)
+    latest = np.full(periods.max(initial=0) + 1, -1, np.int32)
     np.maximum.at(latest, periods, order)
     age = np.where(order < 0, 0, latest[periods] - order)
-    return periods, numbered(periods, age)[0] if age.any() else periods, age == 0
+    return periods, _numbered(periods, age) if age.any() else periods, age == 0
 
 
 def _merged(
@@ -142,7 +144,7 @@ def _fold(
 def _twins(records: Rows, filings: Indices, titles: Indices) -> Bools:
     twins = np.zeros(len(records), bool)
     some = np.flatnonzero(np.bincount(records)[records] > 1)
-    seats = numbered(records[some], filings[some], titles[some])[0]
+    seats = _numbered(records[some], filings[some], titles[some])
     twins[some] = np.bincount(seats)[seats] > 1
     return twins
 
@@ -184,7 +186,7 @@ def arrange(
         {p: c.take(leads) if len(c.values) else absent(len(leads)) for p, c in parts.items()},
         orgs,
         spellings[leads],
-        numbered(orgs, years[leads], filings[leads])[0],
+        _numbered(orgs, years[leads], filings[leads]),
         years[leads],
         current[rows[leads]],
         rows[leads],

@@ -5,16 +5,15 @@ from math import log2
 
 import numpy as np
 
-from samewise.core.arrays import Bools
 from samewise.core.model import Blocking, Fit, Regression
 from samewise.core.pairs import Pairs, Shape, concat, once_each
 from samewise.core.protocols import RARITIES
 from samewise.fields.member import UNRELATED_FIRST_NAMES
-from samewise.jobs.panel.answers import Answers
+from samewise.jobs.panel.answers import silver
 from samewise.jobs.panel.boards import Boards
 from samewise.jobs.panel.candidates import candidates, count_pairs, drawn_pairs
 from samewise.jobs.panel.evidence import COMPARISONS, Evidence
-from samewise.resolving.answers import UNSURE, YES
+from samewise.resolving.answers import UNSURE, YES, Answers
 from samewise.scoring.fellegi_sunter import LEVELS, M, U
 from samewise.training import em
 from samewise.training.priors import expect
@@ -31,39 +30,27 @@ _GUESS = 20
 _FEW_PAIRS = 1000
 
 
-class _WithinOrganizations(Shape):
-    """Records that pair only within their organization, and across filings."""
-
-    allowed = 0
-
-    @property
-    def pairs(self) -> int:
-        return self.allowed
-
-
-def _labelled(pairs: Pairs, answers: Answers, limit: int) -> tuple[Pairs, Bools]:
-    pairs = concat([pairs, answers.listed.take(answers.listed.right < limit)])
-    pairs = pairs.take(once_each(pairs))
-    said = answers.of(pairs)
-    return pairs.take(said != UNSURE), said[said != UNSURE] == YES
+def _with_labelled(pairs: Pairs, answers: Answers | None, limit: int) -> Pairs:
+    """Labels on single pairs are few, so each counts even if its pair is no candidate."""
+    if answers and not answers.closed.any():
+        given = concat([answers.yes, answers.no])
+        pairs = concat([pairs, given.take(given.right < limit)])
+    return pairs.take(once_each(pairs))
 
 
 def fit_em(boards: Boards, evidence: Evidence, limit: int, answers: Answers | None) -> Fit:
     """Learn `m` and `u` from the records before `limit`. Unrelated pairs share an organization."""
     span = boards.spans(SAMPLE, slice(0, limit))[0]
-    pairs, drawn = (
-        all_pairs(candidates(boards, span, evidence.alike)),
-        drawn_pairs(boards, span, _DRAWN),
-    )
+    pairs = all_pairs(candidates(boards, span, evidence.alike))
+    drawn = drawn_pairs(boards, span, _DRAWN)
     drawn = drawn.take(~np.isin(drawn.packed(), pairs.packed()))
-    shape = _WithinOrganizations(span.stop)
-    shape.allowed = count_pairs(boards, span)
+    possible = count_pairs(boards, span)
     outcomes = evidence.comparer(concat([pairs, drawn]))
-    sample = Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(drawn.size, 1))
+    sample = Sample(Shape(span.stop), pairs, outcomes, (possible - pairs.size) / max(drawn.size, 1))
     priors = expect(evidence.comparer.slots, sample, {})
     if answers:
-        known, matches = _labelled(pairs, answers, limit)
-        levels = evidence.comparer(known.take(matches)) // RARITIES
+        known = _with_labelled(pairs, answers, limit)
+        levels = evidence.comparer(known.take(answers.of(known) == YES)) // RARITIES
         seen = np.array([np.bincount(row, minlength=LEVELS) for row in levels]) * (priors.m > 0)
         seen = seen + _GUESS * priors.m
         priors = replace(priors, m=seen / seen.sum(axis=1, keepdims=True))
@@ -72,7 +59,7 @@ def fit_em(boards: Boards, evidence: Evidence, limit: int, answers: Answers | No
     held = np.zeros_like(priors.m, bool)
     held[COMPARISONS.index("first"), UNRELATED_FIRST_NAMES] = True
     found = em.fit(sample, replace(priors, m=priors.m * ~held), "many-to-many")
-    chances, trust = found.chances.copy(), shape.pairs / (shape.pairs + _FEW_PAIRS)
+    chances, trust = found.chances.copy(), possible / (possible + _FEW_PAIRS)
     chances[..., M] = np.where(held[:, None], priors.m[:, None], chances[..., M])
     for side, guess in ((M, priors.m), (U, priors.u)):
         chances[..., side] = trust * chances[..., side] + (1 - trust) * guess[:, None]
@@ -82,16 +69,17 @@ def fit_em(boards: Boards, evidence: Evidence, limit: int, answers: Answers | No
 
 
 def fit_logistic(
-    boards: Boards, evidence: Evidence, limit: int, answers: Answers, fit: Fit
+    boards: Boards, evidence: Evidence, limit: int, answers: Answers | None, fit: Fit
 ) -> Regression:
-    """Regress the answers on the comparisons, starting from what EM learned without them."""
+    """Regress the answers, or else silver ones, on the comparisons, starting from EM's weights."""
+    answer = answers.of if answers else silver(boards)
     spans = boards.spans(SAMPLE, slice(0, limit))
     found = []
     for span in spans:
         pairs = all_pairs(candidates(boards, span, evidence.alike))
-        found.append(pairs.take(answers.of(pairs) != UNSURE))
+        found.append(pairs.take(answer(pairs) != UNSURE))
         if sum(one.size for one in found) > SAMPLE:
             break
-    pairs, matches = _labelled(concat(found), answers, limit)
+    pairs = _with_labelled(concat(found), answers, limit)
     prior = log2((fit.matches + 1) / (max(count_pairs(boards, spans[0]) - fit.matches, 0) + 1))
-    return regress(evidence.comparer(pairs), matches, from_chances(fit.weights, prior))
+    return regress(evidence.comparer(pairs), answer(pairs) == YES, from_chances(fit.weights, prior))

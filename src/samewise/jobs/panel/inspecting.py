@@ -11,14 +11,12 @@ from samewise.core.pairs import Pairs, concat, ordered
 from samewise.core.progress import Progress
 from samewise.core.protocols import RARITIES
 from samewise.core.threads import in_parallel
-from samewise.jobs.labels import read_labels
 from samewise.jobs.options import Names
-from samewise.jobs.panel.answers import from_labels, on_records
 from samewise.jobs.panel.candidates import candidates
 from samewise.jobs.panel.evidence import COMPARISONS
 from samewise.jobs.panel.judging import cut_off, judge
 from samewise.jobs.panel.settings import NicknamesLike, settle
-from samewise.jobs.panel.study import SPAN, Study, fit, study
+from samewise.jobs.panel.study import SPAN, Study, fit, read_answers, study
 from samewise.scoring.weighted import Weighted
 from samewise.tables import PathLike, TableLike
 from samewise.training.sampling import all_pairs
@@ -87,10 +85,7 @@ def fit_panel(
 ) -> Model:
     """Learn a model, without linking, for `predict_panel`, `link_panel` or `match_weights`."""
     data = study(panel, settle(method, nicknames=nicknames), Progress(), id, columns, ignore, False)
-    if labels is None:
-        return fit(data, None)
-    bound = on_records(read_labels(labels, data.source), data.seats.records, data.boards)
-    return fit(data, from_labels(bound, data.boards))
+    return fit(data, None if labels is None else read_answers(data, labels))
 
 
 def predict_panel(

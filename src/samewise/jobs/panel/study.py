@@ -7,14 +7,15 @@ from samewise.core.model import Blocking, Field, Model
 from samewise.core.progress import Progress
 from samewise.fields.member import BOARD_MEMBER
 from samewise.jobs.inputs import Input, Opened, identify, open_tables
-from samewise.jobs.labels import Labels
+from samewise.jobs.labels import Labels, read_labels
 from samewise.jobs.options import Names, Options, names
-from samewise.jobs.panel.answers import Answers, silver
+from samewise.jobs.panel.answers import from_labels, on_records
 from samewise.jobs.panel.boards import Boards, Seats, arrange
 from samewise.jobs.panel.columns import find_roles
 from samewise.jobs.panel.evidence import FIELD, Evidence, gather
 from samewise.jobs.panel.fitting import fit_em, fit_logistic
 from samewise.jobs.panel.settings import Settings
+from samewise.resolving.answers import Answers
 from samewise.tables import TableLike
 
 # Boards have no bearing on each other, so they are worked on in spans of about this many records.
@@ -61,6 +62,11 @@ def study(
     return Study(source, roles, boards, seats, evidence, settings)
 
 
+def read_answers(panel: Study, labels: TableLike) -> Answers:
+    bound = on_records(read_labels(labels, panel.source), panel.seats.records, panel.boards)
+    return from_labels(bound, panel.boards)
+
+
 def fit(panel: Study, answers: Answers | None, limit: int | None = None) -> Model:
     """The model for these settings: the saved one, or one learned from records before `limit`."""
     boards, evidence, settings = panel.boards, panel.evidence, panel.settings
@@ -68,7 +74,7 @@ def fit(panel: Study, answers: Answers | None, limit: int | None = None) -> Mode
     learned = settings.saved.fit if settings.saved else fit_em(boards, evidence, limit, answers)
     regression = settings.saved.regression if settings.saved else None
     if settings.method == "logistic" and not regression:
-        regression = fit_logistic(boards, evidence, limit, answers or silver(boards), learned)
+        regression = fit_logistic(boards, evidence, limit, answers, learned)
     return Model(
         "panel",
         (Field(FIELD, BOARD_MEMBER.name, (panel.roles,)),),

@@ -1,6 +1,6 @@
 """Precision and recall by cut-off, on organizations that the model was not fitted on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,18 +17,17 @@ from samewise.core.progress import Progress
 from samewise.core.threads import in_parallel
 from samewise.jobs.evaluation.truth import Truth, read_truth, truth_columns
 from samewise.jobs.inputs import paths_among
-from samewise.jobs.labels import read_labels
 from samewise.jobs.naming import Naming
 from samewise.jobs.options import Names
-from samewise.jobs.panel import answers as answering
+from samewise.jobs.panel.answers import SILVER_RULE, from_entities, silver
 from samewise.jobs.panel.boards import Boards
 from samewise.jobs.panel.candidates import drawn_pairs
 from samewise.jobs.panel.evidence import seats_of_surname
 from samewise.jobs.panel.judging import cut_off
 from samewise.jobs.panel.settings import NicknamesLike, settle
-from samewise.jobs.panel.study import SPAN, Study, fit, study
+from samewise.jobs.panel.study import SPAN, Study, fit, read_answers, study
 from samewise.jobs.panel.sweeping import cut_offs, people_at
-from samewise.resolving.answers import UNSURE
+from samewise.resolving.answers import UNSURE, YES, Answers
 from samewise.tables import PathLike, TableLike, check_output, write_table
 
 _MOST_PAIRS = 5_000_000
@@ -49,40 +48,36 @@ def _on_family_boards(boards: Boards, span: slice) -> Bools:
     return np.isin(orgs, orgs[(kin >= 3) & (3 * kin >= seats)])
 
 
-def _answers(data: Study, labels: TableLike | None, truth: TableLike | None) -> answering.Answers:
-    if truth is not None:
-        known = read_truth(truth_columns(truth), Naming([data.source], False))
-        if not isinstance(known, Truth):
-            raise SamewiseError("The table given to --truth has labels. Give it as --labels.")
-        return answering.from_entities(known.entities[data.boards.rows].astype(np.int32))
-    if labels is None:
-        return answering.silver(data.boards)
-    bound = answering.on_records(read_labels(labels, data.source), data.seats.records, data.boards)
-    return answering.from_labels(bound, data.boards)
+def _answers(data: Study, labels: TableLike | None, truth: TableLike | None) -> Answers | None:
+    if truth is None:
+        return None if labels is None else read_answers(data, labels)
+    known = read_truth(truth_columns(truth), Naming([data.source], False))
+    if not isinstance(known, Truth):
+        raise SamewiseError("The table given to --truth has labels. Give it as --labels.")
+    return from_entities(known.entities[data.boards.rows].astype(np.int32))
 
 
-def _halfway(boards: Boards, answers: answering.Answers) -> int:
+def _halfway(boards: Boards, answers: Answers | None, source: str) -> int:
     """The first record held out: half of the organizations that have answers come before it."""
-    records = np.arange(boards.size)
-    known = answers.of(Pairs(records, records)) != UNSURE
-    listed = answers.listed.left if answers.listed.size else records[known]
-    orgs = np.unique(boards.orgs if answers.source == "silver" else boards.orgs[listed])
-    if len(orgs) < 2:
+    orgs = boards.orgs
+    if answers:
+        orgs = orgs[np.concatenate([*answers.yes, *answers.no, np.flatnonzero(answers.closed)])]
+    if len(orgs := np.unique(orgs)) < 2:
         raise SamewiseError(
             "Tuning fits on some organizations and measures on the others, so it needs "
-            f"{'rows' if answers.source == 'silver' else answers.source} for two or more."
+            f"{source if answers else 'rows'} for two or more."
         )
     return int(np.searchsorted(boards.orgs, orgs[len(orgs) // 2]))
 
 
 def _tally(
-    data: Study, model: Model, span: slice, cuts: list[float], answers: answering.Answers
+    data: Study, model: Model, span: slice, cuts: list[float], answer: Callable[[Pairs], Array]
 ) -> Array:
     """For each cut-off, overall and on family boards: the pairs that are right, found and true."""
     boards = data.boards
     pairs = drawn_pairs(boards, span, _MOST_PAIRS)
-    said = answers.of(pairs)
-    pairs, true = pairs.take(said != UNSURE), said[said != UNSURE] == 1
+    said = answer(pairs)
+    pairs, true = pairs.take(said != UNSURE), said[said != UNSURE] == YES
     left, right = pairs.left - span.start, pairs.right - span.start
     family = _on_family_boards(boards, span)[left]
     counts = []
@@ -122,12 +117,13 @@ def tune(
         check_output(output, paths_among([t for t in (panel, labels, truth) if t is not None]))
     data = study(panel, settings, Progress(), id, columns, ignore, follow_mergers)
     boards, answers = data.boards, _answers(data, labels, truth)
-    half = _halfway(boards, answers)
-    model = fit(data, None if answers.source == "silver" else answers, half)
+    source = "silver" if not answers else "labels" if truth is None else "truth"
+    half = _halfway(boards, answers, source)
+    model = fit(data, answers, half)
 
-    cuts = cut_offs(model)
+    cuts, answer = cut_offs(model), answers.of if answers else silver(boards)
     spans = boards.spans(SPAN, slice(half, boards.size))
-    counts = np.sum(in_parallel(lambda s: _tally(data, model, s, cuts, answers), spans), axis=0)
+    counts = np.sum(in_parallel(lambda s: _tally(data, model, s, cuts, answer), spans), axis=0)
     points = {cut: Accuracy(*one) for cut, one in zip(cuts, counts[:, 0].tolist(), strict=True)}
     best = curves.figures(points, cut_off(model, model.method), model.method == "weighted")["best"]
     (option,) = best
@@ -140,8 +136,8 @@ def tune(
         write_table(table, output)
     summary = {
         "method": model.method,
-        "labels": answers.source,
-        **({"rule": answering.SILVER_RULE} if answers.source == "silver" else {}),
+        "labels": source,
+        **({} if answers else {"rule": SILVER_RULE}),
         "fitted_on": int(boards.orgs[half]),
         "held_out": int(boards.orgs[-1] + 1 - boards.orgs[half]),
         "matches": int(counts[0, 0, 2]),
