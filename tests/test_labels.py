@@ -178,6 +178,18 @@ def test_a_saved_forest_needs_no_scikit_learn_and_is_checked(files, tmp_path):
             sw.link(left, right, model=path)
 
 
+@pytest.mark.parametrize(("method", "least"), [("auto", 0.97), ("forest", 0.9)])
+def test_features_of_your_own_with_few_labels(method, least):
+    table, truth = messy_people(1000, seed=3)
+    learner, person = sw.ActiveLearner(table), dict(zip(table["id"], truth, strict=True))
+    for _ in range(20):
+        pair = learner.next_pair()
+        learner.label(pair, person[pair.left_id] == person[pair.right_id])
+    features = ["jaro(first_name)", "jaro(last_name)", "levenshtein(birth_date)", "jaro(address)"]
+    result = learner.result(feature=features, method=method)
+    assert f1(found_pairs(result), pairs_of(table["id"], truth)) > least
+
+
 def test_any_classifier_can_be_passed(files, tmp_path):
     from sklearn.ensemble import ExtraTreesClassifier
     from sklearn.neighbors import KNeighborsClassifier

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ _MOST_EXAMPLES = 10_000
 # A classifier that starts from nothing needs this many of each class.
 ENOUGH = 30
 _SURE_BITS, _BORROWED = 2, 500
+_MOST_LOOKALIKES, _MOST_SEARCHED = 3000, 1_000_000
 # Answers speak for themselves once their matches are this share of the other sure ones, or so many.
 _TYPICAL, _PLENTY = 0.5, 1000
 
@@ -62,6 +64,32 @@ class Examples:
         return recipe.fit(self.names, self.x[some], self.matches[some])
 
 
+def _lookalikes(matches: Pairs, others: Pairs, features: Features) -> Pairs:
+    """The non-matches that the features make most like the matches."""
+    some = concat([matches, others.take(evenly(others.size, _BORROWED))])
+    names, rows = tuple(features(some)), np.arange(some.size)
+    fitted = recipes.LOGISTIC.fit(
+        names, matrix(features(some), names, some.size), rows < matches.size
+    )
+    odds = fitted.predict(matrix(features(others), names, others.size))
+    return others.take(np.argsort(-odds, kind="stable")[:_MOST_LOOKALIKES])
+
+
+def _borrow(matches: Pairs, others: Pairs, features: Features | None) -> Pairs:
+    """Some of the pairs that the label-free model is sure of, to stand beside the answers.
+
+    A user's `features` do not know how rare matches are. So both classes are thinned alike, and
+    the only non-matches that are then left out are those that no learner would mistake.
+    """
+    found = [some.take(evenly(some.size, _BORROWED)) for some in (matches, others)]
+    if features and matches.size and others.size:
+        share = found[0].size / matches.size
+        thinned = others.take(evenly(others.size, min(ceil(share * others.size), _MOST_SEARCHED)))
+        found.append(_lookalikes(found[0], thinned, features))
+    pairs = concat(found)
+    return pairs.take(once_each(pairs))
+
+
 def examples_of(run: Run, answers: Answers, features: Features) -> Examples:
     scored = run.scored
     said = answers.of(scored.pairs)
@@ -76,16 +104,19 @@ def examples_of(run: Run, answers: Answers, features: Features) -> Examples:
         return Examples(pairs, matches, tuple(found), x, reached, borrowed)
 
     own = examples(pairs, answers.of(pairs) == YES, np.zeros(pairs.size, bool))
-    odds = opinions(run, scored.pairs, scored.weights)
-    sure = [np.flatnonzero((said == UNSURE) & (sign * odds > _SURE_BITS)) for sign in (1, -1)]
+    odds, written = opinions(run, scored.pairs, scored.weights), OPINION not in own.names
+    matches, others = (
+        scored.pairs.take((said == UNSURE) & (sign * odds > _SURE_BITS)) for sign in (1, -1)
+    )
     # A few answers are mostly about odd pairs. Alone, they would teach that all pairs are odd.
-    if not own.scarce and own.matches.sum() >= min(_TYPICAL * len(sure[0]), _PLENTY):
+    typical = not own.scarce and own.matches.sum() >= min(_TYPICAL * matches.size, _PLENTY)
+    if typical and not written:
         return own
-    more = np.concatenate([some[evenly(len(some), _BORROWED)] for some in sure])
+    more = _borrow(matches, others, features if written else None)
     return examples(
-        concat([pairs, scored.pairs.take(more)]),
-        np.append(own.matches, odds[more] > 0),
-        np.arange(pairs.size + len(more)) >= pairs.size,
+        concat([pairs, more]),
+        np.append(own.matches, np.isin(more.packed(), matches.packed())),
+        np.arange(pairs.size + more.size) >= pairs.size,
     )
 
 
@@ -107,6 +138,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Contest:
+    """Cross-validates scorers on the same folds."""
+
     run: Run
     answers: Answers
     examples: Examples
@@ -170,13 +203,13 @@ def choose(contest: Contest, guidance: Guidance) -> tuple[Verdict, list[Verdict]
     entrants = [recipes.LOGISTIC]
     if not scarce and recipes.installed("sklearn"):
         entrants = [*recipes.PLAIN, *(recipes.FOR_IMBALANCE if tuned else ())]
-    verdicts = [] if guidance.features else [contest.em(), contest.label_free()]
-    verdicts += [contest.learner(recipe) for recipe in entrants]
-    winner = _best(verdicts)
-    if contest.examples.borrowed.any() and not guidance.features:
+    plain = [] if tuned and guidance.features else [contest.em(), contest.label_free()]
+    learners = [contest.learner(recipe) for recipe in entrants]
+    verdicts = plain + learners
+    if plain and contest.examples.borrowed.any():
         # So few answers favour a learner by luck as often as by right.
-        plain = verdicts[:2]
-        winner = _best([*plain, *(one for one in verdicts[2:] if _beats(one, _best(plain)))])
+        learners = [one for one in learners if _beats(one, _best(plain))]
+    winner = _best(plain + learners)
     if tuned and winner.recipe and not scarce:
         for variant in winner.recipe.variants():
             settings = ", ".join(f"{name} {value}" for name, value in variant.settings.items())

@@ -7,6 +7,7 @@ import numpy as np
 
 from samewise.comparing.conditions import any_holds
 from samewise.comparing.syntax import parse
+from samewise.core.arrays import Rows
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Cardinality, Model
 from samewise.core.pairs import concat, places_in
@@ -26,15 +27,20 @@ from samewise.scoring.learned import predictor
 from samewise.training.train import Learned
 from samewise.training.trial import likely_matches
 
-# A list of matches is whole if it has this share of those that are plain without labels.
-_WHOLE = 0.9
+# A list of matches is complete if it has this share of those that are plain without labels.
+_COMPLETE = 0.9
+_OF_A_LIST = {
+    True: "The list of matches was taken as complete: other pairs taught what is no match, and a "
+    "listed row gets no other partner.",
+    False: "The list lacks plain matches, so other pairs were taken as unknown.",
+}
 _NO_ANSWERS = (
     "A classifier needs matches to learn from. Give some with --labels or --train-on, "
     "or make labels with `samewise label`."
 )
 
 
-def _settled(guidance: Guidance, saved: Model | None) -> Guidance:
+def _checked(guidance: Guidance, saved: Model | None) -> Guidance:
     """The guidance with a saved model's conditions in it, unless the two are at odds."""
     if saved is None:
         if guidance.method == "rules" and not guidance.rules:
@@ -53,9 +59,16 @@ def _settled(guidance: Guidance, saved: Model | None) -> Guidance:
     return Guidance("auto", guidance.labels, None, saved.rules, vetoes, written)
 
 
-def _is_whole(answers: Answers, learned: Learned) -> bool:
+def _is_complete(answers: Answers, learned: Learned) -> bool:
     plain = likely_matches(learned.trial, 0.9)[0].among(learned.rows)
-    return bool(answers.yes.size and (answers.of(plain) == YES).sum() >= _WHOLE * plain.size)
+    return bool(answers.yes.size and (answers.of(plain) == YES).sum() >= _COMPLETE * plain.size)
+
+
+def _closing(answers: Answers, records: Rows | slice) -> Answers:
+    """The answers, where these records have no matches but the known ones."""
+    closed = np.zeros_like(answers.closed)
+    closed[records] = 2
+    return replace(answers, closed=closed)
 
 
 def _applied(
@@ -92,7 +105,7 @@ def guided(
     link: bool,
     cardinality: Cardinality | None,
 ) -> pipeline.Run:
-    guidance = _settled(options.guidance, saved)
+    guidance = _checked(options.guidance, saved)
     teaching.named_recipe(guidance.method)
     conditions = [parse(text) for text in guidance.rules + guidance.vetoes + guidance.features]
     labels = Labels(concat([]), np.zeros(0, bool), complete=False)
@@ -108,6 +121,7 @@ def guided(
         cardinality, saved = cardinality or saved.cardinality, None
     prepared = prepare(inputs, options, saved, progress, link=link, extras=extras)
     records, notes = prepared.records, []
+    # The answers bind the result. The lessons, which may be more, only train the model.
     answers = lessons = answering.on_records(labels, records)
     answering.check(answers, inputs, records, cardinality, prepared.apart)
     if identifiers:
@@ -121,17 +135,11 @@ def guided(
         with progress.stage("fit"):
             model, learned = pipeline.fit(prepared, options, saved, cardinality)
         if learned and labels.complete:
-            listed = np.zeros_like(answers.closed)
-            listed[np.concatenate(answers.yes)] = 2
-            if _is_whole(answers, learned):
-                lessons = replace(lessons, closed=np.full_like(listed, 2))
-                answers = replace(answers, closed=listed)
-                notes.append(
-                    "The list of matches was taken as complete: other pairs taught what is no "
-                    "match, and a listed row gets no other partner."
-                )
-            else:
-                notes.append("The list lacks plain matches, so other pairs were taken as unknown.")
+            complete = _is_complete(answers, learned)
+            notes.append(_OF_A_LIST[complete])
+            if complete:
+                lessons = _closing(lessons, slice(None))
+                answers = _closing(answers, np.concatenate(answers.yes))
         any_answer = bool(lessons.yes.size or lessons.no.size)
         if learned and guidance.classifies and not any_answer:
             raise SamewiseError(_NO_ANSWERS)

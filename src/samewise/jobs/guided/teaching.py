@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from samewise.jobs.preparing import Prepared
 from samewise.resolving.answers import Answers
 from samewise.training import recipes
 from samewise.training.covering import learn_blocking
+from samewise.training.features import OPINION, Features
 from samewise.training.train import Learned, refit
 from samewise.training.validation import importances
 
@@ -50,6 +52,37 @@ def faintest(written: bool) -> float:
     return 1e-300 if written else OPEN_ODDS
 
 
+def _notes(guidance: Guidance, examples: choosing.Examples, winner: choosing.Verdict) -> list[str]:
+    notes = []
+    if guidance.method == "tuned" and examples.scarce:
+        notes.append(f"Trees are tried only with {choosing.ENOUGH} labels of each kind or more.")
+    if guidance.features and winner.recipe is None:
+        notes.append(
+            "The --feature expressions did no better than the built-in comparisons, which were "
+            "kept. To use them all the same, name a --method, such as forest."
+        )
+    return notes
+
+
+def _with_classifier(
+    run: pipeline.Run, recipe: recipes.Recipe, examples: choosing.Examples, features: Features
+) -> pipeline.Run:
+    found = examples.fit(recipe)
+    shares = importances(found.predict, examples.x, examples.matches)
+    importance = {
+        examples.names[place]: round(float(shares[place]), 4)
+        for place in np.argsort(-shares, kind="stable")
+    }
+    learner = found.learner and replace(
+        found.learner, written=OPINION not in examples.names, rivalry=run.model.cardinality
+    )
+    return replace(
+        overruled(run, features, examples.names, found.predict),
+        model=replace(run.model, method=recipe.method, learner=learner),
+        training={"importance": importance, "scorer": recipe.name},
+    )
+
+
 def taught(
     inputs: Sequence[Input],
     prepared: Prepared,
@@ -59,56 +92,40 @@ def taught(
     cardinality: Cardinality | None,
     progress: Progress,
 ) -> pipeline.Run:
-    (model, learned), records = fitted, prepared.records
+    (unlabelled, learned), records = fitted, prepared.records
     figures: dict[str, Any] = {}
-    if not model.blocking.by_user and records.shape.pairs > FEW_PAIRS:
+    if not unlabelled.blocking.by_user and records.shape.pairs > FEW_PAIRS:
         with progress.stage("block"):
-            blocking, figures["blocking_rules"] = learn_blocking(
+            rules, figures["blocking_rules"] = learn_blocking(
                 learned, records, prepared.keys, answers
             )
-            model = replace(model, blocking=replace(blocking, later=model.blocking.later))
-    rivalry = cardinality or loosened(model.cardinality, answers.yes, _REPEATS_FOR_EM)
+        unlabelled = replace(unlabelled, blocking=replace(rules, later=unlabelled.blocking.later))
+    rivalry = cardinality or loosened(unlabelled.cardinality, answers.yes, _REPEATS_FOR_EM)
+    refitted = partial(refit, learned, cardinality=rivalry)
     with progress.stage("train"):
-        unlabelled = model
-        model = replace(model, cardinality=rivalry, fit=refit(learned, answers, rivalry))
+        model = replace(unlabelled, cardinality=rivalry, fit=refitted(answers))
 
-    recipe, name = named_recipe(guidance.method), choosing.EM
-    if guidance.method != "em":
-        run = scored(inputs, model, prepared, progress, faintest(bool(guidance.features)))
-        with progress.stage("train"):
-            features = features_of(run, guidance.features)
-            examples = choosing.examples_of(run, answers, features)
-            if recipe is None:
-                contest = choosing.Contest(
-                    run, answers, examples, learned.fit, lambda some: refit(learned, some, rivalry)
-                )
-                winner, verdicts = choosing.choose(contest, guidance)
-                figures["cross_validation"] = [verdict.figures() for verdict in verdicts]
-                if guidance.method == "tuned" and examples.scarce:
-                    figures["notes"] = [
-                        f"Trees are tried only with {choosing.ENOUGH} labels of each kind or more."
-                    ]
-                recipe, name = winner.recipe, winner.name
-    if recipe is None:
-        model = model if name == choosing.EM else unlabelled
-        run = scored(inputs, model, prepared, progress, pipeline.FAINT)
+    def without_classifier(name: str) -> pipeline.Run:
+        chosen = model if name == choosing.EM else unlabelled
+        run = scored(inputs, chosen, prepared, progress, pipeline.FAINT)
         return replace(run, training=figures | {"scorer": name})
 
+    if guidance.method == choosing.EM:
+        return without_classifier(choosing.EM)
+    run = scored(inputs, model, prepared, progress, faintest(bool(guidance.features)))
     with progress.stage("train"):
-        found = examples.fit(recipe)
-        shares = importances(found.predict, examples.x, examples.matches)
-        figures["importance"] = {
-            examples.names[place]: round(float(shares[place]), 4)
-            for place in np.argsort(-shares, kind="stable")
-        }
-        learner = found.learner and replace(
-            found.learner, written=bool(guidance.features), rivalry=rivalry
-        )
-        model = replace(
-            model,
-            method=recipe.method,
-            learner=learner,
-            cardinality=cardinality or loosened(rivalry, answers.yes, _REPEATS_FOR_LEARNER),
-        )
-        run = overruled(run, features, examples.names, found.predict)
-    return replace(run, model=model, training=figures | {"scorer": recipe.name})
+        features = features_of(run, guidance.features)
+        examples = choosing.examples_of(run, answers, features)
+        if (recipe := named_recipe(guidance.method)) is None:
+            contest = choosing.Contest(run, answers, examples, learned.fit, refitted)
+            winner, verdicts = choosing.choose(contest, guidance)
+            figures["cross_validation"] = [verdict.figures() for verdict in verdicts]
+            figures["notes"], recipe = _notes(guidance, examples, winner), winner.recipe
+    if recipe is None:
+        return without_classifier(winner.name)
+    with progress.stage("train"):
+        run = _with_classifier(run, recipe, examples, features)
+    loosest = cardinality or loosened(rivalry, answers.yes, _REPEATS_FOR_LEARNER)
+    return replace(
+        run, model=replace(run.model, cardinality=loosest), training=figures | run.training
+    )
