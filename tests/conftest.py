@@ -17,6 +17,7 @@ from stores import registry, store  # noqa: F401
 from samewise.jobs.demo import messy_people
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30)
+settings.register_profile("thorough", deadline=None, max_examples=2000)
 settings.load_profile("seeded")
 
 

@@ -138,8 +138,8 @@ def parse_piece(values: pl.Series, piece: str) -> pl.Series:
 def day_numbers(year: Array, month: Array, day: Array) -> Array:
     """Days since 1970, for measuring gaps."""
     # Looking a month up is far quicker than converting it.
-    firsts = np.arange(-12 * 1970 - 1, 12 * (year.max(initial=0).item() - 1969)).astype(
-        "datetime64[M]"
-    )
+    # The table goes on past December, since a slip such as month 13 is kept.
+    end = 12 * (year.max(initial=0).item() - 1970) + month.max(initial=0).item()
+    firsts = np.arange(-12 * 1970 - 1, end).astype("datetime64[M]")
     firsts = firsts.astype("datetime64[D]").astype(np.int32)
     return fetch(firsts, year.astype(np.int32) * 12 + month) + day - 1

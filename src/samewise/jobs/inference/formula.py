@@ -81,7 +81,7 @@ def _explained(formula: Formula) -> Iterator[None]:
     try:
         with np.errstate(all="ignore"):
             yield
-    except (_patsy().PatsyError, SyntaxError) as error:
+    except Exception as error:  # A formula is Python, and may raise anything.
         cause = formula.spelled(getattr(error, "message", None) or str(error)).rstrip(". ")
         raise SamewiseError(
             f"Cannot work out {formula.text!r}: {cause}. Check the formula, and that what it "
@@ -130,7 +130,12 @@ class Design:
             return np.ones((pairs.size, len(info.column_names)))
         with _explained(self.formula):
             keeping = _patsy().NAAction(NA_types=[])
-            return np.asarray(_patsy().build_design_matrices([info], data, keeping)[0])
+            matrix = np.asarray(_patsy().build_design_matrices([info], data, keeping)[0])
+        if len(matrix) != pairs.size:
+            raise SamewiseError(
+                f"A term of {self.formula.text!r} does not give one value for each row. Remove it."
+            )
+        return matrix
 
     def y(self, pairs: Pairs) -> Floats:
         return self._matrix(self.outcome, pairs)[:, -1]
