@@ -1,6 +1,7 @@
 """Pairs of records, by position."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -70,11 +71,14 @@ def places_among(known: Rows, wanted: Rows) -> Rows:
     return order[np.searchsorted(known[order], wanted)]
 
 
-class Shape(NamedTuple):
+@dataclass(frozen=True)
+class Shape:
     """How many records a job has. When two files are linked, the left one's come first."""
 
     left: int
     right: int | None = None
+    # How many pairs could match, where not all can: in a panel, those within organizations.
+    allowed: int | None = None
 
     @property
     def records(self) -> int:
@@ -82,6 +86,8 @@ class Shape(NamedTuple):
 
     @property
     def pairs(self) -> int:
+        if self.allowed is not None:
+            return self.allowed
         return self.left * (self.left - 1) // 2 if self.right is None else self.left * self.right
 
     def of(self, rows: Rows | Indices) -> "Shape":

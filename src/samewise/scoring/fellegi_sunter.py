@@ -131,7 +131,7 @@ def scorer(fit: Fit, names: Sequence[str], shape: Shape, cardinality: Cardinalit
     # Another job is taken to have as many matches and near misses for each of its records.
     growth = min(
         now / max(then, 1)
-        for now, then in zip(shape, fit.records, strict=True)
+        for now, then in zip((shape.left, shape.right), fit.records, strict=True)
         if then is not None and now is not None
     )
     near = near_shares(np.array([fit.neighbours, fit.lookalikes]) * growth, shape)

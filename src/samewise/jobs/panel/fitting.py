@@ -44,9 +44,9 @@ def fit_em(boards: Boards, evidence: Evidence, limit: int, answers: Answers | No
     pairs = all_pairs(candidates(boards, span, evidence.alike))
     drawn = drawn_pairs(boards, span, _DRAWN)
     drawn = drawn.take(~np.isin(drawn.packed(), pairs.packed()))
-    possible = count_pairs(boards, span)
+    shape = Shape(span.stop, allowed=count_pairs(boards, span))
     outcomes = evidence.comparer(concat([pairs, drawn]))
-    sample = Sample(Shape(span.stop), pairs, outcomes, (possible - pairs.size) / max(drawn.size, 1))
+    sample = Sample(shape, pairs, outcomes, (shape.pairs - pairs.size) / max(drawn.size, 1))
     priors = expect(evidence.comparer.slots, sample, {})
     if answers:
         known = _with_labelled(pairs, answers, limit)
@@ -59,7 +59,7 @@ def fit_em(boards: Boards, evidence: Evidence, limit: int, answers: Answers | No
     held = np.zeros_like(priors.m, bool)
     held[COMPARISONS.index("first"), UNRELATED_FIRST_NAMES] = True
     found = em.fit(sample, replace(priors, m=priors.m * ~held), "many-to-many")
-    chances, trust = found.chances.copy(), possible / (possible + _FEW_PAIRS)
+    chances, trust = found.chances.copy(), shape.pairs / (shape.pairs + _FEW_PAIRS)
     chances[..., M] = np.where(held[:, None], priors.m[:, None], chances[..., M])
     for side, guess in ((M, priors.m), (U, priors.u)):
         chances[..., side] = trust * chances[..., side] + (1 - trust) * guess[:, None]
