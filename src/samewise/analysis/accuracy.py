@@ -57,14 +57,18 @@ def overlaps(found: Array, true: Array) -> Rows:
     return np.array([shared, np.bincount(found)[found], np.bincount(true)[true]], np.int64)
 
 
+def _codes(entities: pl.Series | Array) -> Rows:
+    if isinstance(entities, pl.Series):
+        entities = entities.rank("dense").fill_null(0).to_numpy()
+    return entities.astype(np.int64)
+
+
 def of_entities(found: pl.Series | Array, true: pl.Series | Array) -> Accuracy:
-    """Count the pairs of two groupings of the same rows."""
-    both, size = pl.DataFrame({"found": found, "true": true}), pl.col("len").cast(pl.Int64)
-
-    def pairs(*by: str) -> int:
-        return int(both.group_by(by).len().select((size * (size - 1)).sum()).item()) // 2
-
-    return Accuracy(pairs("found", "true"), pairs("found"), pairs("true"))
+    """Count the pairs of two groupings of the same rows, as any ids or as an array of codes."""
+    one, other = _codes(found), _codes(true)
+    shared = np.unique(one << 32 | other, return_counts=True)[1]
+    sizes = shared, np.bincount(one), np.bincount(other)
+    return Accuracy(*(int(size @ (size - 1)) // 2 for size in sizes))
 
 
 def b_cubed(sizes: Rows) -> Accuracy:

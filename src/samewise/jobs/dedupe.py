@@ -26,7 +26,6 @@ from samewise.jobs.options import Options, several
 from samewise.jobs.preparing import ADDED_BY_DEDUPE, SOURCE
 from samewise.jobs.previous import continued, read_previous
 from samewise.jobs.result import Result, continuing, summarise
-from samewise.jobs.review.trying import tried_threshold
 from samewise.jobs.row_ids import sources_of
 from samewise.jobs.running import run_job
 from samewise.jobs.trace import Decided, Trace
@@ -69,7 +68,9 @@ def _deduplicate(
         return run_job(inputs, replace(options, threshold=threshold), saved, clock)
 
     if given["threshold_from"] is not None:
-        chosen = tried_threshold(job.outputs.review, inputs, run_at, regroup)
+        from samewise.jobs.review.threshold import by_entities
+
+        chosen = by_entities(job.outputs.review, inputs, run_at, regroup)
         options = replace(options, threshold=chosen)
 
     def once(inputs: Sequence[Input]) -> tuple[tuple[pipeline.Run, Grouping], Rows]:

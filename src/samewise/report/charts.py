@@ -10,6 +10,7 @@ import numpy as np
 from samewise.analysis.accuracy import Accuracy
 from samewise.core.arrays import Bools, Floats
 from samewise.core.wording import chance
+from samewise.scoring.learned import bits
 
 _BINS = 28
 # Probabilities are drawn by their log odds, between these two. The outer bars hold all beyond.
@@ -57,11 +58,6 @@ class Lines:
     cuts: list[Tick]
 
 
-def _log_odds(chances: Floats) -> Floats:
-    kept = np.clip(chances, 1e-9, 1 - 1e-9)
-    return np.log2(kept / (1 - kept))
-
-
 def _power_of_ten(power: int) -> str:
     return f"{10 ** (power % 3)}{('', 'k', 'M', 'G')[power // 3]}"
 
@@ -77,7 +73,7 @@ def histogram(
     strengths: Floats, linked: Bools, cuts: Mapping[str, float], *, additive: bool
 ) -> Histogram:
     """The first of the `cuts` is the one that makes a link."""
-    scale = np.asarray if additive else _log_odds
+    scale = np.asarray if additive else bits
     shown = [*cuts.values(), *((strengths.min(), strengths.max()) if additive else (_LEAST, _MOST))]
     ends = scale(np.array(shown))
     edges = _edges(ends.min(), ends.max(), ends[0])

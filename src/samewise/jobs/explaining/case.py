@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, partial
-from math import log2
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +15,10 @@ from samewise.core.wording import chance
 from samewise.jobs.panel.judging import cut_off
 from samewise.jobs.trace import Trace
 from samewise.report.explanation import Explanation, Reason, Step
+from samewise.scoring import learned
 
 # A value this many bits from the usual frequency is called rare, or common.
 _NOTABLE = 2
-# Probabilities are kept to six digits, so one this near to certainty has no exact odds.
-_NEAR = 1e-6
 
 
 class Verdict(NamedTuple):
@@ -35,8 +33,7 @@ _NO_RULE = Verdict("too weak", "No rule holds.")
 
 
 def bits_of(probability: float) -> float:
-    kept = min(max(probability, _NEAR), 1 - _NEAR)
-    return log2(kept / (1 - kept))
+    return float(learned.bits(np.array(probability)))
 
 
 def figure(model: Model, strength: float) -> str:

@@ -8,7 +8,6 @@ from itertools import count
 from typing import Any, Unpack
 
 import numpy as np
-import polars as pl
 
 from samewise.analysis.accuracy import of_entities
 from samewise.core.arrays import Bools, Rows
@@ -131,7 +130,7 @@ def link_boards(
     )
     years, gaps = map(np.concatenate, zip(*(one.served for one in found), strict=True))
     decisions = count_pairs(boards, spans[0])
-    both = of_entities(*(pl.Series(first[m].people.entities) for m in ("weighted", "em")))
+    both = of_entities(*(first[m].people.entities for m in ("weighted", "em")))
     share = 1 - (both.found + both.true - 2 * both.right) / max(decisions, 1)
     agreement = {"share": round(share, 6), "decisions": decisions, "links": round(both.f1, 6)}
     return people, (years, gaps), agreement

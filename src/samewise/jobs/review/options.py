@@ -1,4 +1,4 @@
-"""The options for review, and the threshold that costs and a reviewed sample call for."""
+"""The options for review. Every job checks them, so what they need is imported only on use."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from samewise.analysis.costs import Costs
 from samewise.core.errors import SamewiseError
 from samewise.jobs.inputs import paths_among
-from samewise.jobs.labels import read_columns, sample_in
 from samewise.jobs.options import several
 from samewise.jobs.pipeline import FAINT, THRESHOLD
 from samewise.tables import PathLike, TableLike, check_output
@@ -44,26 +42,16 @@ class Review:
             raise SamewiseError("Say where the pairs for review go, with --review-sheet FILE.")
 
     @property
-    def sets_threshold(self) -> bool:
-        given = (self.threshold_from, self.false_link_cost, self.missed_link_cost)
-        return any(one is not None for one in given)
-
-    @property
     def inputs(self) -> list[PathLike]:
         return paths_among(several(self.threshold_from))
 
-    @property
-    def costs(self) -> Costs:
-        return Costs(self.false_link_cost or 1, self.missed_link_cost or 1)
-
     @cached_property
-    def answer_columns(self) -> dict[str, pl.Series]:
+    def answers(self) -> dict[str, pl.Series]:
+        """The columns of the sample in `threshold_from`, which may be readable only once."""
+        from samewise.jobs.labels import read_columns
+
         assert self.threshold_from is not None
         return read_columns(self.threshold_from, (), FROM)
-
-    @property
-    def answers(self) -> pl.DataFrame:
-        return sample_in(self.answer_columns, FROM)
 
     def checked_sheet(self, inputs: Sequence[PathLike]) -> list[Path]:
         """The sheet's file, if one is asked for, once it is known that it may be written."""
@@ -77,8 +65,8 @@ class Review:
 
     def threshold(self, given: float | None, *, saved_model: bool) -> float | None:
         """The threshold that the options ask for; None leaves it to the model."""
-        if not self.sets_threshold:
-            if not saved_model and given != 0 and isinstance(given, Real | None):
+        if self.threshold_from is None and not (self.false_link_cost or self.missed_link_cost):
+            if not saved_model:
                 lower_threshold(self.review_threshold, given or THRESHOLD)
             return given
         if given is not None:
@@ -86,15 +74,15 @@ class Review:
                 "--threshold-from and the costs of errors choose the threshold. "
                 "Leave them out, or leave out --threshold."
             )
-        if self.threshold_from is None:
-            return self.costs.even
         labels = [Path(path).resolve() for path in paths_among(several(self.labels))]
         if not saved_model and any(Path(path).resolve() in labels for path in self.inputs):
             raise SamewiseError(
                 "As --labels, the sample would retrain the model, and its threshold would no "
                 "longer suit the probabilities. Add the --model that drew it, or leave out one."
             )
-        return self.costs.pair_by_pair(self.answers)
+        from samewise.jobs.review.threshold import by_pairs
+
+        return by_pairs(self)
 
 
 def check_review_threshold(least: float | None) -> None:
