@@ -175,3 +175,20 @@ def test_a_job_that_goes_to_disk_unasked_says_so_and_loses_nothing(people, tmp_p
     assert pyreadstat.read_dta(output)[1].column_names_to_labels["city"] == "Where they live"
     source.unlink()
     assert_frame_equal(result.table, expected)
+
+
+@pytest.mark.parametrize(
+    ("groups", "file"),
+    [
+        ("0::/slurm/job_7/step_0", "slurm/job_7/memory.max"),
+        ("0::/", "memory.max"),
+        ("5:cpu:/\n4:memory:/docker/abc", "memory/memory.limit_in_bytes"),
+    ],
+)
+def test_the_default_limit_follows_the_control_group(tmp_path, monkeypatch, groups, file):
+    (tmp_path / "cgroup").write_text(groups)
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / file).write_text("500000000\n")
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "cgroup")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    assert memory.allowance(None) == 400 * memory.MB

@@ -1,6 +1,6 @@
 """How much memory a job may take, and how much it would."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,28 +22,43 @@ MB = 10**6
 # Python and the libraries, a model's sample, and the pieces that are being read or written.
 BASE = 350 * MB
 _SHARE_OF_MACHINE = 0.8
-# A container's limit, under the second and the first version of Linux's control groups.
-_CONTAINER = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-# Bytes at a job's peak, fitted to runs on people, firms and texts. Text that is searched is dear.
-_FOR_A_ROW, _FOR_A_CELL, _FOR_A_SEAT = 165, 16, 330
-_FOR_A_LETTER, _FOR_A_SEARCHED_LETTER, _LONGEST = 1, 32, 500
+# Linux's control groups, through which containers, Slurm and systemd limit memory.
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# Bytes at a job's peak, fitted to runs on people, firms, texts and panels.
+_FOR_A_ROW, _FOR_A_CELL, _FOR_A_PANEL_ROW = 165, 16, 330
+_FOR_A_LETTER, _FOR_A_SEARCHED_LETTER = 1, 32
+# Only so many letters of a cell count.
+_LONGEST = 500
 # No job takes more than this many times the memory of its tables.
 _AT_WORST = 35
 _SAMPLE = 2000
+
+
+def _limit_files() -> Iterator[Path]:
+    """Those of this process's control group and of each above it, in version 2 and version 1."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controllers, name = line.split(":", 2)
+        own = Path(name.lstrip("/"))
+        for group in (own, *own.parents):
+            if not controllers:
+                yield _GROUPS / group / "memory.max"
+            elif controllers == "memory":
+                yield _GROUPS / "memory" / group / "memory.limit_in_bytes"
 
 
 def _of_machine() -> int:
     import psutil
 
     limits = [psutil.virtual_memory().total]
-    for file in _CONTAINER:
+    for file in _limit_files():
+        # A group without a limit has no file, or says `max`.
         with suppress(OSError, ValueError):
-            limits.append(int(Path(file).read_text()))
+            limits.append(int(file.read_text()))
     return min(limits)
 
 
 def allowance(given: str | int | None) -> float:
-    """In bytes."""
+    """The bytes that `--memory` allows."""
     if given is None:
         return _SHARE_OF_MACHINE * _of_machine()
     from pydantic import ByteSize, TypeAdapter, ValidationError
@@ -63,17 +78,17 @@ def allowance(given: str | int | None) -> float:
 
 
 def spelled(size: float) -> str:
-    return f"{size / MB / 1000:,.1f} GB"
+    return f"{size / MB:.0f} MB" if size < 1000 * MB else f"{size / MB / 1000:,.1f} GB"
 
 
 def room_for_a_table(allowed: float) -> float:
-    """Above this, reading a file twice costs little beside the rest of the job."""
+    """A larger table stays on disk. Reading it twice costs little beside the rest of its job."""
     return min(allowed / 16, 400 * MB)
 
 
 @dataclass(frozen=True)
 class Needs:
-    """In bytes."""
+    """What a job would take, in bytes."""
 
     rows: int
     # The tables that are in memory already, and the work on all their rows.
@@ -100,9 +115,9 @@ def _sample(table: Table) -> pl.DataFrame:
 
 
 def _work_for_a_row(sample: pl.DataFrame, given: Mapping[str, Any]) -> tuple[float, float]:
-    """On its plain cells, and on text that is searched."""
+    """The bytes for a row's cells, and those for searching its text."""
     if "use" not in given:  # a panel, whose columns are fixed
-        return _FOR_A_SEAT, 0
+        return _FOR_A_PANEL_ROW, 0
     use, ignore = names(given["use"]), (*names(given["ignore"]), given["id"])
     evidence = [name for name in sample.columns if name not in ignore and (name in use or not use)]
     plain, searched = _FOR_A_ROW + _FOR_A_CELL * len(evidence) + 0.0, 0.0

@@ -10,7 +10,7 @@ from samewise.blocking.keys import KeyCodes, Keys, offered_keys
 from samewise.core.model import Model
 from samewise.core.pairs import Shape
 from samewise.core.progress import Progress
-from samewise.engines.sharded.keys import stored_codes
+from samewise.engines.sharded.keys import rare_key_column, stored_codes
 from samewise.engines.sharded.layout import Layout, RecordShards, total
 from samewise.engines.sharded.packed import Packed
 from samewise.engines.sharded.shards import Tables, gather
@@ -36,7 +36,8 @@ def _sample(records: RecordShards, layout: Layout, only_typical: bool) -> tuple[
     def draw(index: int, shard: Packed) -> pl.DataFrame:
         sides = zip(starts[index], sizes[index], strict=True)
         positions = np.concatenate([start + np.arange(size) for start, size in sides])
-        return shard.unpack(shard.columns).filter(eligible).filter(drawn(whole, positions))
+        keys = (name for name in shard.columns if name.startswith(rare_key_column("")))
+        return layout.unpack(shard, *keys).filter(eligible).filter(drawn(whole, positions))
 
     return gather(records.map_indexed(draw)).map(lambda table: table.sort("number")), whole
 

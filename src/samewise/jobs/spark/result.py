@@ -89,13 +89,14 @@ def _swap(new: Path, folder: Path, old: Path) -> None:
     folder.rename(old)
     try:
         new.rename(folder)
-    except BaseException:
-        old.rename(folder)
-        raise
-    if old.is_dir():
-        shutil.rmtree(old)
-    else:
-        old.unlink()
+    finally:
+        # Also where another run has put its own output there meanwhile.
+        if not folder.exists():
+            old.rename(folder)
+        elif old.is_dir():
+            shutil.rmtree(old)
+        else:
+            old.unlink()
 
 
 def check_folder(path: PathLike, inputs: Sequence[PathLike]) -> None:
