@@ -70,8 +70,8 @@ def test_a_page_can_be_followed_from_top_to_bottom(page, desk, request):
     names = {}
     for language, block in BLOCK.findall(page.read_text()):
         if re.search(r"--engine spark|--master|pyspark", block):
-            table = request.getfixturevalue("spark").createDataFrame(manual.listed(0).to_arrow())
-            table.createOrReplaceTempView("people")
+            rows = manual.listed(0).cast({"id": str}).to_arrow()
+            request.getfixturevalue("spark").createDataFrame(rows).createOrReplaceTempView("people")
         if language == "python":
             assert not re.search(r"://\w", block), "Python examples name no server"
             manual.supply(re.findall(r'"([^"\n]+)"', block))
