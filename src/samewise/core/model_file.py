@@ -14,13 +14,14 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 _MARK = "samewise_model"
+# A list of strings or numbers, as `json.dumps` indents it.
+_PLAIN_LIST = re.compile(r'\[\n(?: +(?:"(?:[^"\\\n]|\\.)*"|[-+.\w]+),?\n)+ *\]')
 
 
 def model_json(model: Model) -> str:
     text = json.dumps({_MARK: FORMAT, **asdict(model)}, indent=2, ensure_ascii=False)
-    # Keep a list of plain values on one line, so that levels and their chances can be read.
-    flat = re.compile(r"\[\n((?:[ ]+(?:\"(?:[^\"\\\n]|\\.)*\"|[-+.\w]+),?\n)+)[ ]*\]")
-    return flat.sub(lambda m: f"[{' '.join(x.strip() for x in m[1].split(chr(10))).strip()}]", text)
+    # On one line each, so that levels and their chances can be read.
+    return _PLAIN_LIST.sub(lambda found: json.dumps(json.loads(found[0]), ensure_ascii=False), text)
 
 
 def _learner_problem(learner: Learner) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Unpack, get_args
+from typing import Unpack, cast, get_args
 
 import numpy as np
 import polars as pl
@@ -29,8 +29,9 @@ from samewise.tables import TableLike, check_refill
 
 
 def chosen_cardinality(given: str) -> Cardinality | None:
-    one_of(given, ["auto", *get_args(Cardinality)], "cardinality")
-    return None if given == "auto" else one_of(given, get_args(Cardinality), "")
+    """None leaves it to the data."""
+    chosen = one_of(given, ["auto", *get_args(Cardinality)], "cardinality")
+    return None if chosen == "auto" else cast(Cardinality, chosen)
 
 
 @documented

@@ -29,7 +29,7 @@ def write_summary(summary: dict[str, Any], path: PathLike) -> None:
 
 @dataclass(frozen=True)
 class Outputs:
-    """The files that a job writes. None is touched until all are ready to be written."""
+    """Where a job writes. All are checked before the work, and each is replaced in one step."""
 
     table: PathLike | None
     model: PathLike | None
