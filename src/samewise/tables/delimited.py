@@ -66,10 +66,10 @@ def _tables(path: Path) -> Iterator[pl.DataFrame]:
 
 def _without_blank_lines(block: bytes) -> bytes:
     """Polars would read one just as it reads `,,,`."""
-    text = as_one_cell(block)
-    if not text.str.contains(r"\A *\r?\n|\n *\r?\n").item():
+    if not re.search(rb"\n *+\r?\n", block) and not re.match(rb" *+\r?\n", block):
         return block
-    return text.str.replace_all(r'(?m)("[^"]*")|^ *\r?\n', "$1").cast(pl.Binary).item()
+    text = as_one_cell(block).str.replace_all(r'(?m)("[^"]*")|^ *\r?\n', "$1")
+    return text.cast(pl.Binary).item()
 
 
 def _checked_width(block: bytes, separator: str, at_least: int) -> int:
