@@ -384,8 +384,9 @@ def test_ids_that_lost_or_gained_leading_zeros_are_refused(local, table, source)
 def test_an_update_of_some_columns_erases_no_others(local, table):
     local.add(table)
     before = local.export()
-    with pytest.raises(sw.SamewiseError, match=r"lacks first_name, .* would be lost"):
-        local.add(table.head(5).select("id", "last_name"))
+    for command in (local.add, local.sync):
+        with pytest.raises(sw.SamewiseError, match=r"lacks first_name, .* would be lost"):
+            command(table.drop("first_name", "phone"))
     assert local.export().equals(before)
     assert local.add(table.head(1).with_columns(first_name=None)).summary["updated"] == 1
 

@@ -11,8 +11,6 @@ from .fields.kind import Kind as Kind
 from .fields.kind import Level as Level
 from .fields.registry import register_kind as register_kind
 from .jobs.dedupe import dedupe as dedupe
-from .jobs.encode import encode as encode
-from .jobs.encode import keygen as keygen
 from .jobs.evaluation.evaluate import evaluate as evaluate
 from .jobs.guided.learner import ActiveLearner as ActiveLearner
 from .jobs.guided.train import train as train
@@ -26,9 +24,11 @@ from .jobs.panel.inspecting import fit_panel as fit_panel
 from .jobs.panel.inspecting import predict_panel as predict_panel
 from .jobs.panel.link import link_panel as link_panel
 from .jobs.panel.tuning import tune as tune
+from .jobs.privacy.encode import encode as encode
+from .jobs.privacy.encode import keygen as keygen
+from .jobs.privacy.release import release as release
 from .jobs.profile import profile as profile
 from .jobs.registry.registry import Registry as Registry
-from .jobs.release import release as release
 from .jobs.result import ConvergenceWarning as ConvergenceWarning
 from .jobs.result import Result as Result
 

@@ -46,6 +46,7 @@ _GROUPS = {
         _Rung("with the phone", 0.15, 1e-8, "birth_phone"),
         _Rung("with the address", 0.2, 1e-7, "birth_address"),
         _Rung("with the last name", 0.1, 1e-7, "birth_last"),
+        # Without addresses, any place reaches this level. Saved models fix its name.
         _Rung(
             "with the initial and postcode",
             0.02,

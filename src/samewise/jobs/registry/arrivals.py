@@ -49,7 +49,7 @@ class Arrivals:
 
 
 def read_rows(source: TableLike) -> Input:
-    """The table as it is. What names its rows depends on the store."""
+    """The table as it is, without ids: those depend on the store."""
     named = isinstance(source, str | os.PathLike)
     name, table = names_of([source])[0] if named else "the table", read_table(source)
     if not table.width:
@@ -163,7 +163,7 @@ def arrivals(given: Input, state: State, reading: Reading) -> Arrivals:
     return Arrivals(table, id_column, pl.DataFrame(records).with_columns(source=sources))
 
 
-def knowing(state: State, new: Arrivals, source: str | None) -> State:
+def with_columns_of(state: State, new: Arrivals, source: str | None) -> State:
     """The state, with the table's columns among its own. Where types disagree, text holds both."""
     columns = dict(state.columns)
     for column in new.table:

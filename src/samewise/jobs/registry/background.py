@@ -1,4 +1,4 @@
-"""Stored records that stand for the store, wherever a stage looks at a column as a whole."""
+"""A fixed sample of the stored records, for the stages that judge a column as a whole."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

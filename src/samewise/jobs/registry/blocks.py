@@ -19,7 +19,7 @@ from samewise.kernels.ranges import runs
 # A block takes no more records than this, so no lookup grows with the store. One that is full
 # says little, and offers only a few of them.
 _FULL, _FEW = 300, 4
-# A word with this many holders leads nowhere. The others vote for the most similar texts.
+# A word that this many records have is not looked up. The others vote for the most similar texts.
 _COMMON, _NEAREST = 50, 10
 _NUMBERS = (1 << NUMBER_BITS) - 1
 

@@ -11,7 +11,13 @@ from samewise.core.errors import SamewiseError
 from samewise.core.progress import Progress
 from samewise.jobs.inputs import Input, with_added
 from samewise.jobs.registry import batch, edits, guards, index
-from samewise.jobs.registry.arrivals import Arrivals, Reading, arrivals, column_notes, knowing
+from samewise.jobs.registry.arrivals import (
+    Arrivals,
+    Reading,
+    arrivals,
+    column_notes,
+    with_columns_of,
+)
 from samewise.jobs.registry.batch import Batch
 from samewise.jobs.registry.cells import table_of
 from samewise.jobs.registry.changing import Applied, apply
@@ -42,7 +48,7 @@ def opened(store: Store, *, writing: bool, creating: bool = False) -> Iterator[t
 
 @dataclass(frozen=True)
 class Snapshot:
-    """That a table is all of its source's records, and how much it may change."""
+    """The options of `sync`."""
 
     max_change: float
     dry_run: bool
@@ -73,7 +79,7 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Delivery:
-    """A table for a store, and how it is to be taken."""
+    """The table that `add` or `sync` was given, with their options."""
 
     given: Input
     reading: Reading
@@ -91,7 +97,7 @@ def _edit(sql: Sql, state: State, delivery: Delivery, new: Arrivals) -> Edit:
         edit = edits.without_the_absent(sql, edit, records, delivery.reading.source)
     else:
         guards.refuse_clashing_ids(edit, name)
-        guards.refuse_partial_updates(edit, state, new.table, name)
+    guards.refuse_partial_updates(edit, state, new.table, name)
     return replace(edit, labels=new_labels(sql, delivery.labels, edit))
 
 
@@ -118,7 +124,7 @@ def deliver(store: Store, delivery: Delivery, progress: Progress) -> Batch:
             state = delivery.choices.for_batch(before)
             new = arrivals(given, state, delivery.reading)
             notes = column_notes(new.table, state, given.name)
-            state = knowing(state, new, delivery.reading.source)
+            state = with_columns_of(state, new, delivery.reading.source)
             edit = _edit(sql, state, delivery, new)
             if delivery.previous is not None:
                 edit = edits.with_previous_ids(edit, state, new, delivery.previous, given)

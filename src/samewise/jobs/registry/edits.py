@@ -20,7 +20,7 @@ from samewise.tables import TableLike, as_text
 
 @dataclass(frozen=True)
 class Edit:
-    """The tables are of records, as the store holds them."""
+    """Each table has the columns of the stored records or labels."""
 
     # New records, and new versions of stored ones, which have those records' numbers.
     arriving: pl.DataFrame = field(default_factory=RECORDS.empty)

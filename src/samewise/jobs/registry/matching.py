@@ -48,7 +48,8 @@ def _weighed(sql: Sql, state: State, background: Background, table: pl.DataFrame
         numbers = np.union1d(candidates.right, background.records["number"])
         return link_with(state, table, sql.select(RECORDS, number=numbers))
     # Half of the records as further matches make a row as likely to be in the store as not.
-    found = weigh(sql, expecting(state, state.records / 2), background, fields, candidates)
+    even = expecting(state, state.records / 2)
+    found = weigh(sql, even, background, fields, table.height, candidates)
     return _with_estimated_share(found, table.height) if table.height > 1 else found
 
 
@@ -93,7 +94,7 @@ def match(
 def search(
     sql: Sql, state: State, background: Background, record: Mapping[str, Any]
 ) -> pl.DataFrame:
-    """The entities that one record could belong to, as `_by_entity` gives them."""
+    """The entities that one record could belong to, best first."""
     if not isinstance(record, Mapping):
         raise SamewiseError("search takes one record as a dict. For a table, use match.")
     for name in record:

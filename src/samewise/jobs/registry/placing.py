@@ -103,7 +103,7 @@ def place_near(
     with progress.stage("search"):
         # At first each arrival is expected to have a match, so that none is overlooked.
         hopeful = expecting(state, len(numbers))
-        near = weigh(sql, hopeful, others, fields, lookup.candidates(), roughly=True)
+        near = weigh(sql, hopeful, others, fields, moving.height, lookup.candidates(), roughly=True)
         is_new = arriving["entity"].is_null().extend_constant(False, moving.height - len(numbers))
         found = int((is_new.to_numpy()[near.rows] & (near.chances > 0.9)).sum())
         if _has_more_to_learn(state, found, len(numbers)):

@@ -48,7 +48,7 @@ def _own_model(given: Model | PathLike, options: Options) -> Model:
 
 @dataclass(frozen=True)
 class Chosen:
-    """The settings that were given, and no others."""
+    """The options that one call gave."""
 
     settings: dict[str, Any]
     model: Model | None

@@ -1,4 +1,4 @@
-"""What a store knows about itself. It holds no value from the records."""
+"""A store's settings, counters and model. They hold no value from the records."""
 
 import json
 from collections.abc import Mapping, Sequence

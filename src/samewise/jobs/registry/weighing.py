@@ -48,6 +48,7 @@ def weigh(
     state: State,
     background: Background,
     fields: Sequence[Cleaned],
+    rows: int,
     candidates: Pairs,
     *,
     roughly: bool = False,
@@ -57,7 +58,6 @@ def weigh(
     if stored.is_empty() or not fields:
         return Weighed(candidates.left[:0], candidates.right[:0], np.empty(0))
     model, numbers = state.fitted, stored["number"].to_numpy()
-    rows = len(next(iter(fields[0].parts.values())).codes) // fields[0].variants
 
     packed = pl.concat([stored["parts"], background.parts])
     both = [background.informed(field) for field in unpacked_parts(packed, model.fields, fields)]

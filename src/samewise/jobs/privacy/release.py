@@ -1,7 +1,6 @@
 """The trusted third party's part: an analysis file that does not lead back to its sources."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -12,11 +11,11 @@ import polars as pl
 from samewise.core.arrays import Bools, Indices, Rows
 from samewise.core.errors import SamewiseError
 from samewise.core.pairs import Pairs
-from samewise.fields.column import Column, distinct
+from samewise.fields.column import Column, combine, distinct
 from samewise.jobs.inputs import Input, free_name, load, paths_among
 from samewise.jobs.options import Names, Options, equation, names
-from samewise.jobs.payloads import SIDES, Named, find_column, linked_rows
-from samewise.privacy.disclosure import group_sizes
+from samewise.jobs.outputs import write_summary
+from samewise.jobs.privacy.payloads import SIDES, Named, find_column, linked_rows
 from samewise.privacy.generalising import chosen_rule, generalise, is_rule
 from samewise.privacy.randomness import random_ids, random_order
 from samewise.resolving.clusters import connected_components
@@ -27,7 +26,6 @@ from samewise.tables import (
     check_distinct,
     check_output,
     read_table,
-    replacing,
     write_table,
 )
 
@@ -86,26 +84,71 @@ def _released(
     return columns
 
 
+def _group_sizes(columns: Iterable[Column], people: Indices) -> Rows:
+    """For each row, how many different `people` have its values. A gap is a value like another."""
+    groups = combine(np.zeros(len(people), np.int32), *(column.codes + 1 for column in columns))
+    once_each = np.unique(combine(groups, people), return_index=True)[1]
+    return np.bincount(groups[once_each])[groups]
+
+
 def _singled_out(columns: Sequence[Column], rows: Rows, people: Indices) -> dict[str, float]:
     """What one owner can tell from its own columns, which have all its payload's rows."""
     if not columns:
         return {"singled_out": 0.0, "identified": 0.0}
-    alone = group_sizes((column.take(rows) for column in columns), people) == 1
+    alone = _group_sizes((column.take(rows) for column in columns), people) == 1
     everybody = np.arange(len(columns[0].codes), dtype=np.int32)
-    known = group_sizes(columns, everybody)[rows] == 1
+    known = _group_sizes(columns, everybody)[rows] == 1
     return {"singled_out": float(alone.mean()), "identified": float(known.mean())}
 
 
 def _in_large_groups(
     columns: Mapping[str, _Released], links: Pairs, people: Indices, k: int
 ) -> Bools:
-    sizes = group_sizes((c.values.take(links[c.side]) for c in columns.values() if c.rule), people)
+    sizes = _group_sizes((c.values.take(links[c.side]) for c in columns.values() if c.rule), people)
     if not (sizes >= k).any():
         raise SamewiseError(
             f"No group of the {links.size:,} linked rows has {k} people, so all would be "
             "suppressed. Make --quasi coarser, release fewer columns, or lower -k."
         )
     return sizes >= k
+
+
+def _release(
+    links: pl.DataFrame,
+    inputs: Sequence[Input],
+    keep: Sequence[str],
+    rules: Mapping[str, str],
+    k: int,
+) -> Release:
+    given, pairs = linked_rows(links, inputs)
+    columns = _released(inputs, keep, rules)
+    lefts, rights = (one.height for one in inputs)
+    components = connected_components(lefts + rights, Pairs(pairs.left, pairs.right + lefts))
+    people = components[pairs.left].astype(np.int32)
+
+    shown = _in_large_groups(columns, pairs, people, k)
+    order = random_order(int(shown.sum()))
+    rows, people = pairs.take(shown).take(order), people[shown][order]
+    numbers = np.unique(people, return_inverse=True)[1]
+    ids = random_ids(numbers.max() + 1).gather(numbers).alias(free_name("id", columns))
+    released = [column.cells.gather(rows[column.side]).alias(n) for n, column in columns.items()]
+    owners = {
+        name: _singled_out(
+            [c.values for c in columns.values() if c.side == side], rows[side], people
+        )
+        for side, name in enumerate(SIDES)
+    }
+    figures = {
+        "job": "release",
+        "links": given,
+        "without_payload": given - pairs.size,
+        "k": k,
+        "generalised": {name: column.rule for name, column in columns.items() if column.rule},
+        "suppressed": pairs.size - rows.size,
+        "released": rows.size,
+        "owners": owners,
+    }
+    return Release(pl.DataFrame([ids, *released]), figures)
 
 
 def release(
@@ -134,43 +177,9 @@ def release(
         check_output(path, paths_among([links, left, right]), table=path is output)
     check_distinct([output, summary])
 
-    inputs, table = load([left, right], Options(id)), read_table(links)
-    given, pairs = linked_rows(table, inputs)
-    columns = _released(inputs, keep, rules)
-    lefts, rights = (one.height for one in inputs)
-    components = connected_components(lefts + rights, Pairs(pairs.left, pairs.right + lefts))
-    people = components[pairs.left].astype(np.int32)
-
-    shown = _in_large_groups(columns, pairs, people, k)
-    order = random_order(int(shown.sum()))
-    rows, people = pairs.take(shown).take(order), people[shown][order]
-    numbers = np.unique(people, return_inverse=True)[1]
-    ids = random_ids(numbers.max() + 1).gather(numbers).alias(free_name("id", columns))
-    released = [column.cells.gather(rows[column.side]).alias(n) for n, column in columns.items()]
-    owners = {
-        name: _singled_out(
-            [c.values for c in columns.values() if c.side == side], rows[side], people
-        )
-        for side, name in enumerate(SIDES)
-    }
-    figures = {
-        "job": "release",
-        "links": given,
-        "without_payload": given - pairs.size,
-        "k": int(k),
-        "generalised": {name: column.rule for name, column in columns.items() if column.rule},
-        "suppressed": pairs.size - rows.size,
-        "released": rows.size,
-        "owners": owners,
-    }
-    return _written(Release(pl.DataFrame([ids, *released]), figures), output, summary)
-
-
-def _written(made: Release, output: PathLike | None, summary: PathLike | None) -> Release:
+    made = _release(read_table(links), load([left, right], Options(id)), keep, rules, int(k))
     if output is not None:
         write_table(made.table, output)
     if summary is not None:
-        with replacing(summary) as temporary:
-            text = json.dumps(made.summary, indent=2, ensure_ascii=False)
-            temporary.write_text(text + "\n", encoding="utf-8")
+        write_summary(made.summary, summary)
     return made

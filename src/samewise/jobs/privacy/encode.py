@@ -12,11 +12,11 @@ from samewise.core.threads import in_parallel
 from samewise.fields.column import Column, absent
 from samewise.fields.encoded import STAMP
 from samewise.fields.source import Source, encode_table
-from samewise.jobs import schemas
 from samewise.jobs.inputs import Input, free_name, load
 from samewise.jobs.options import Names, Options, Same, names, one_of, same_columns
-from samewise.jobs.owner_files import OwnerFiles
 from samewise.jobs.preparing import set_aside
+from samewise.jobs.privacy import planning
+from samewise.jobs.privacy.owner_files import OwnerFiles
 from samewise.privacy.encoding import encoded_columns
 from samewise.privacy.ingredients import gather
 from samewise.privacy.randomness import random_ids, random_order
@@ -75,7 +75,7 @@ def _evidence(one: Input, options: Options, keep: Sequence[str]) -> tuple[Source
     return encode_table(one.table, (c for c in one.columns if c not in aside)), aside
 
 
-def _ingredients(plan: schemas.Plan, source: Source) -> dict[str, Column]:
+def _ingredients(plan: planning.Plan, source: Source) -> dict[str, Column]:
     gathered = in_parallel(lambda chosen: gather(*chosen, source), plan.fields)
     return {name: one for some in gathered for name, one in some.items() if len(one.values)}
 
@@ -139,28 +139,24 @@ def encode(
 
     (one,) = load([table], options)
     source, aside = _evidence(one, options, keep)
-    plan = (
-        schemas.second_plan(schema, source, options)
-        if schema
-        else schemas.first_plan(source, options)
-    )
+    plan = planning.plan(source, options, schema)
     found = _ingredients(plan, source)
-    lacking = schemas.lacking(schema, plan, found) if schema else []
+    lacking = planning.lacking(schema, plan, found) if schema else []
     if not found:
         raise SamewiseError(
             f"No column of {one.name} plainly says who a row is about. "
             "Name some with --use COLUMN, or with --field COLUMN=KIND."
         )
-    schema = schema or schemas.new_schema(plan, found, style, hardening)
+    schema = schema or planning.new_schema(plan, found, style, hardening)
     every = {name: found.get(name) or absent(source.rows) for name in schema.weights}
     tables = _under_ids(one, encoded_columns(every, schema, secret), id is not None, keep)
     used = [one for one, ingredients in plan.fields if found.keys() & ingredients]
     summary = {
         "records": source.rows,
         "fields": {f.name: {"kind": f.kind, "columns": f.columns} for f in used},
+        "also_clear": [name for name in keep if any(name in f.columns for f in used)],
         "left_out": aside | plan.left_out,
         "lacking": lacking,
-        "also_clear": [name for name in keep if any(name in f.columns for f in used)],
         "files": files.written(),
     }
     files.write(*tables, schema)

@@ -70,8 +70,8 @@ def _own_name(fields: Sequence[Field], source: Source) -> Field | None:
     )
 
 
-def first_plan(source: Source, options: Options) -> Plan:
-    """What says who a record is about. A diagnosis or an income is encoded only when asked for."""
+def _first_plan(source: Source, options: Options) -> Plan:
+    """The identifying fields. A diagnosis or an income is encoded only when asked for."""
     fields, left_out = _fields_in(source, options.fields)
     asked = {*options.use, *options.fields}
     own = _own_name(fields, source)
@@ -146,7 +146,7 @@ def _roles(schema: Schema, own: Mapping[str, str], source: Source, options: Opti
     return roles | dict(options.fields)
 
 
-def second_plan(schema: Schema, source: Source, options: Options) -> Plan:
+def _second_plan(schema: Schema, source: Source, options: Options) -> Plan:
     """The table's fields for those of the schema: by their columns' names, and then by kind."""
     if cleaning_digest(schema.fields) != schema.cleaning:
         raise SamewiseError(
@@ -172,6 +172,10 @@ def second_plan(schema: Schema, source: Source, options: Options) -> Plan:
             pair(place, fitting)
     chosen = [(partners[p], tuple(schema.fields[p].weights)) for p in sorted(partners)]
     return Plan(chosen, left_out | dict.fromkeys(_columns(free), _UNUSED))
+
+
+def plan(source: Source, options: Options, schema: Schema | None) -> Plan:
+    return _second_plan(schema, source, options) if schema else _first_plan(source, options)
 
 
 def lacking(schema: Schema, plan: Plan, found: Mapping[str, Column]) -> list[str]:

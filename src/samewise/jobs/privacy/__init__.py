@@ -1,0 +1,1 @@
+"""The commands of the data owners and of the trusted third party."""
