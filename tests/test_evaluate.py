@@ -77,6 +77,22 @@ def test_a_result_and_its_file_agree_with_counting(people, tmp_path):
     assert "give --truth to `samewise dedupe`" in written["notes"][0]
 
 
+def test_a_large_table_is_evaluated_without_being_loaded(people, tmp_path, monkeypatch):
+    table, truth, result = people
+    table.write_csv(tmp_path / "in.csv")
+    result.write(tmp_path / "out.csv")
+
+    def figures():
+        job = sw.dedupe(tmp_path / "in.csv", truth=truth, by="city", output=tmp_path / "o.csv")
+        found = sw.evaluate(tmp_path / "out.csv", truth, by="city")
+        return job.summary["groups"], found.summary, found.errors.rows()
+
+    expected = figures()
+    monkeypatch.setattr("samewise.jobs.memory.room_for_a_table", lambda allowed: 0)
+    monkeypatch.delattr("samewise.jobs.inputs.Opened.table")
+    assert figures() == expected
+
+
 def test_the_curve_is_what_another_threshold_gives(people, linked):
     table, truth, result = people
     row = sw.evaluate(result, truth).curve.row(-3, named=True)
