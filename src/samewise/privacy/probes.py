@@ -42,6 +42,7 @@ def _cleaned(field: SchemaField, source: Source) -> Iterator[tuple[str, list[str
 
 
 def cleaning_digest(fields: Iterable[SchemaField]) -> str:
-    source = encode_table(pl.DataFrame({"probe": [*_PROBES, *PLACEHOLDERS]}), ["probe"])
+    probes = pl.DataFrame({"probe": [*_PROBES, *PLACEHOLDERS]})
+    source = encode_table(probes, ["probe"], literal=True)
     cleaned = dict(chain(*in_parallel(lambda field: list(_cleaned(field, source)), fields)))
     return hashlib.sha256(json.dumps(cleaned, sort_keys=True).encode()).hexdigest()[:16]
