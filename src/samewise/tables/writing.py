@@ -1,11 +1,11 @@
 """Writing a table in the format that its file's name asks for."""
 
-import gzip
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import IOBase
+from io import IOBase, RawIOBase
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -95,15 +95,26 @@ def _write_parquet(table: Table, file: IO[bytes]) -> None:
         raise errors[0]
 
 
+class _Gzip(RawIOBase):
+    """Unlike `gzip.GzipFile`, it has no buffer to complain of a full disk as it is collected."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.packer = file, zlib.compressobj(3, wbits=16 + zlib.MAX_WBITS)
+
+    def write(self, data: Any) -> int:
+        self.file.write(self.packer.compress(data))
+        return len(data)
+
+
 @contextmanager
 def _opened(path: Path, form: Format) -> Iterator[IO[bytes]]:
     with path.open("wb") as file:
         if not form.gzipped:
             yield file
             return
-        # With no name and no time in the header, the same table gives the same bytes.
-        with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
-            yield cast(IO[bytes], packed)
+        packed = _Gzip(file)
+        yield cast(IO[bytes], packed)
+        file.write(packed.packer.flush())
 
 
 def _for_csv(table: pl.DataFrame) -> pl.DataFrame:
