@@ -19,6 +19,7 @@ from samewise.training.regression import newton
 _SPREAD_OF_PRIOR, _SPREAD_OF_OPINION = 1.5, 0.25
 # Condensing asks a classifier about each non-match in turn, so it starts from a sample of them.
 _MOST_TO_CONDENSE = 500
+_MOST_FOR_A_TREE = 3000
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Recipe:
     settings: Mapping[str, float] = field(default_factory=dict)
     # Changes to the settings that tuning tries.
     grid: tuple[Mapping[str, float], ...] = ()
+    # Forests and samplers empty Python's warning filters while they work, and two would collide.
+    threads: int | None = None
 
     def fit(self, names: Sequence[str], x: Floats, y: Bools) -> Fitted:
         return self.fitter(tuple(names), x, y, **self.settings)
@@ -120,6 +123,7 @@ def _forest(
         60,
         max_depth=depth,
         min_samples_leaf=leaf,
+        max_samples=min(len(y), _MOST_FOR_A_TREE),
         class_weight="balanced" if balanced else None,
         random_state=0,
     )
@@ -159,7 +163,7 @@ def _resampled(name: str, sampler: str, recipe: Recipe) -> Recipe:
         kept = kept if 0 < y[kept].sum() < len(kept) else rows
         return recipe.fitter(names, x[kept], y[kept], **settings)
 
-    return replace(recipe, name=name, fitter=fitter)
+    return replace(recipe, name=name, fitter=fitter, threads=1)
 
 
 def own(classifier: Any) -> Recipe:
@@ -177,7 +181,12 @@ LOGISTIC = Recipe(
     "logistic", "logistic", _logistic, {"spread": 0.3}, ({"spread": 0.1}, {"spread": 1.0})
 )
 FOREST = Recipe(
-    "forest", "forest", _forest, {"depth": 10, "leaf": 2}, ({"depth": 5}, {"depth": 16, "leaf": 1})
+    "forest",
+    "forest",
+    _forest,
+    {"depth": 10, "leaf": 2},
+    ({"depth": 5}, {"depth": 16, "leaf": 1}),
+    threads=1,
 )
 BOOSTED = Recipe(
     "boosted", "boosted", _boosted, {"depth": 4, "trees": 120}, ({"depth": 2}, {"trees": 250})

@@ -1,5 +1,6 @@
 """Choosing among the scorers by cross-validation on the answers."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from samewise.core.errors import SamewiseError
 from samewise.core.model import Fit
 from samewise.core.pairs import Pairs, concat, once_each, places_in
 from samewise.core.protocols import Outcomes
+from samewise.core.threads import at_most
 from samewise.jobs.guided.evidence import OPEN_ODDS, opinions, plain_weights
 from samewise.jobs.options import Guidance
 from samewise.jobs.pipeline import Run
@@ -183,7 +185,9 @@ class Contest:
             x = self.examples.x[fold.held]
             return self.examples.fit(recipe, fold.taught).predict(x) if len(x) else np.empty(0)
 
-        return self._verdict(recipe.name, recipe, weigh)
+        # scikit-learn changes the warning filters, and from threads may not put them back.
+        with warnings.catch_warnings(), at_most(recipe.threads):
+            return self._verdict(recipe.name, recipe, weigh)
 
 
 def _best(verdicts: Sequence[Verdict]) -> Verdict:
