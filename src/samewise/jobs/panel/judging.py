@@ -1,4 +1,4 @@
-"""Scoring a span of boards by any of the methods."""
+"""Scoring a span, which is a run of whole organizations, by any of the methods."""
 
 from dataclasses import dataclass
 from math import log2
@@ -50,7 +50,10 @@ def cut_off(model: Model, method: Method) -> float:
 
 
 def places(boards: Boards, span: slice, pairs: Pairs) -> Pairs:
-    """Each end of each pair, as a record's one place for a partner in the other's filing."""
+    """Number the pairs' ends so that rivals share a number.
+
+    A record has one place for a partner in each other filing of its organization.
+    """
     sizes, filings = sizes_of(boards.orgs[span]), boards.filings[span]
     lowest = np.minimum.reduceat(filings, np.cumsum(sizes) - sizes) if len(sizes) else sizes
     counts = np.repeat(np.diff(lowest, append=filings.max(initial=0) + 1), sizes)
@@ -108,7 +111,7 @@ def em_scorer(model: Model, names: list[str]) -> FellegiSunter:
 def _screen(
     boards: Boards, evidence: Evidence, span: slice, weights: Floats, least: float
 ) -> Screen:
-    """Pass over the spellings that could not reach `least`, if all went as well as it might."""
+    """Pass over the pairs of spellings whose best possible score is under `least`."""
     last, first = (weights[COMPARISONS.index(name)] for name in ("last", "first"))
     # A bit for each other comparison that a spelling has a value for. Its titles may be any.
     filled, worth = np.zeros(span.stop - span.start, np.uint8), np.zeros(1)

@@ -71,9 +71,7 @@ def _link_panel(job: Job[PanelKeywords], settings: Settings, tables: Sequence[Op
         added, flagged, entities = added_columns(
             boards, data.seats, people, served, source.identities, fold_repeats
         )
-        kept = (
-            continued(earlier, [source], added[ID], list(data.roles.values())) if earlier else None
-        )
+        kept = earlier and continued(earlier, [source], added[ID], list(data.roles.values()))
         if kept:
             added |= {name: kept.rename(added[name]) for name in (ID, REPEAT_OF)}
     table = with_added(source.stored, added)
@@ -83,17 +81,23 @@ def _link_panel(job: Job[PanelKeywords], settings: Settings, tables: Sequence[Op
     if labels:
         figures["unmet_labels"] = _unmet(labels, data.seats.records, people.entities)
 
-    def decided() -> Decided:
-        pairs, strengths = scored(data, fitted)
-        linked = people.entities[pairs.left] == people.entities[pairs.right]
-        additive = fitted.method == "weighted"
-        chances, scores = (None, strengths) if additive else (strengths, None)
-        return Decided(ordered(*pairs.among(boards.rows)), chances, linked, scores)
-
     data = replace(data, labels=bound, fold_repeats=fold_repeats)
-    trace = Trace([source], entities, data, decided, fitted)
+    trace = Trace([source], entities, data, partial(_decided, data, fitted, people), fitted)
     figures |= {"seconds": clock.seconds} | checks.figures(trace, clock)
     return continuing(Result(table, fitted, figures, trace), kept)
+
+
+def _decided(data: Study, model: Model, people: People) -> Decided:
+    pairs, strengths = scored(data, model)
+    linked = people.entities[pairs.left] == people.entities[pairs.right]
+    chances, scores = (None, strengths) if model.method == "weighted" else (strengths, None)
+    return Decided(ordered(*pairs.among(data.boards.rows)), chances, linked, scores)
+
+
+def _agreement(weighted: People, em: People, decisions: int) -> dict[str, Any]:
+    both = of_entities(weighted.entities, em.entities)
+    share = 1 - (both.found + both.true - 2 * both.right) / max(decisions, 1)
+    return {"share": round(share, 6), "decisions": decisions, "links": round(both.f1, 6)}
 
 
 @dataclass(frozen=True)
@@ -119,7 +123,7 @@ def link_boards(
         return _Linked(people, service(boards, span, people.entities))
 
     found = in_parallel(link, work)
-    first = {job[1]: one for job, one in zip(work, found, strict=True) if job[0] == spans[0]}
+    first = {m: one.people for (span, m), one in zip(work, found, strict=True) if span == spans[0]}
     found = found[len(checks) :]
     people = People(
         np.concatenate([one.people.entities for one in found]),
@@ -129,10 +133,7 @@ def link_boards(
         sum(one.people.rejected for one in found),
     )
     years, gaps = map(np.concatenate, zip(*(one.served for one in found), strict=True))
-    decisions = count_pairs(boards, spans[0])
-    both = of_entities(*(first[m].people.entities for m in ("weighted", "em")))
-    share = 1 - (both.found + both.true - 2 * both.right) / max(decisions, 1)
-    agreement = {"share": round(share, 6), "decisions": decisions, "links": round(both.f1, 6)}
+    agreement = _agreement(first["weighted"], first["em"], count_pairs(boards, spans[0]))
     return people, (years, gaps), agreement
 
 

@@ -13,7 +13,7 @@ from samewise.fields.cleaning import fold, squash
 from samewise.fields.given_names import Nicknames
 from samewise.fields.member import BOARD_MEMBER
 from samewise.jobs.labels import read_columns
-from samewise.jobs.options import Options, names, one_of
+from samewise.jobs.options import names, one_of
 from samewise.jobs.panel.evidence import COMPARISONS, FIELD
 from samewise.jobs.saved import load_model
 from samewise.tables import PathLike, TableLike
@@ -101,10 +101,7 @@ def settle(
     nicknames: NicknamesLike = None,
     model: Model | PathLike | None = None,
 ) -> Settings:
-    Options(threshold=threshold)
     saved = None if model is None else load_model(model, "panel", _problem)
-    if saved and (problem := _problem(saved)):
-        raise SamewiseError(f"This model cannot link a panel: {problem}. Use `fit_panel`.")
     usual: Method = saved.method if saved else "weighted"
     chosen: Method = one_of(method, _METHODS, "method") if method else usual
     if saved and chosen == "logistic" and not saved.regression:

@@ -24,6 +24,8 @@ SPAN = 1 << 15
 
 @dataclass(frozen=True)
 class Study:
+    """A panel that is read, cleaned and ready to be compared."""
+
     source: Input
     roles: dict[str, str]
     boards: Boards
