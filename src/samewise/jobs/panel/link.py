@@ -71,7 +71,8 @@ def _link_panel(job: Job[PanelKeywords], settings: Settings, tables: Sequence[Op
         added, flagged, entities = added_columns(
             boards, data.seats, people, served, source.identities, fold_repeats
         )
-        kept = earlier and continued(earlier, [source], added[ID], list(data.roles.values()))
+        compared = list(data.roles.values())
+        kept = continued(earlier, [source], added[ID], compared) if earlier else None
         if kept:
             added |= {name: kept.rename(added[name]) for name in (ID, REPEAT_OF)}
     table = with_added(source.stored, added)
