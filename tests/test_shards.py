@@ -254,10 +254,11 @@ def test_a_table_without_rows(in_shards, people):
     assert_as_in_memory(in_shards, sw.dedupe, people[0].clear())
 
 
-def test_a_mistake_that_a_worker_finds_reads_as_on_one_machine(in_shards, people):
-    table = people[0].with_columns(pl.col("id").replace(2500, None))
-    with pytest.raises(sw.SamewiseError, match=r"^Row 2500 of table 1 has no id in 'id'\. Name"):
-        sw.dedupe(table, **in_shards)
+def test_a_mistake_that_a_worker_finds_reads_as_on_one_machine(in_shards, people, tmp_path):
+    source = tmp_path / "in.parquet"
+    people[0].with_columns(pl.col("id").replace(2500, None)).write_parquet(source)
+    with pytest.raises(sw.SamewiseError, match=r"^Row 2500 of in\.parquet has no id in 'id'\. "):
+        sw.dedupe(source, **in_shards)
 
 
 @pytest.mark.parametrize(
