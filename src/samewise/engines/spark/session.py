@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import shutil
 import sys
 import warnings
@@ -22,6 +23,7 @@ _ONE_THREAD = {
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
 }
 _STDERR = 2
+_BANNER = re.compile(r"WARN|^Picked up|^Using Spark")
 
 
 def _settings(master: str | None) -> dict[str, str]:
@@ -73,9 +75,10 @@ def _start(master: str | None) -> SparkSession:
             cause = str(error.java_exception.getMessage())
         except PySparkException as error:
             log.seek(0)
-            cause = log.read().decode(errors="replace").strip() or str(error)
+            lines = log.read().decode(errors="replace").splitlines()
+            cause = next((line for line in lines if not _BANNER.search(line)), str(error))
     raise SamewiseError(
-        f"Spark did not start: {cause.splitlines()[0].rstrip('.')}. "
+        f"Spark did not start: {cause.partition(chr(10))[0].rstrip('.')}. "
         "Check --master, and that Java 17 or later is installed."
     )
 
