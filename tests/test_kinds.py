@@ -9,6 +9,8 @@ from samewise.fields.column import absent, encode
 from samewise.fields.registry import kind_of
 from samewise.fields.registry import kinds as every_kind
 
+KEPT, REPLACED = "none is replaced", "some are replaced"
+
 
 def levels(role, *values):
     """Each comparison's level for the first value against the second."""
@@ -49,10 +51,16 @@ def levels(role, *values):
         ("person_name", "Jan van der Berg", "van der Berg, Jan", ["same", "same", None, None]),
         ("person_name", "Zoë O'Neil", "ZOE ONEIL", ["same", "same", None, None]),
         ("person_name", "Иван Петров", "Ivan Petrov", ["same", "same", None, None]),
-        ("person_name", "王伟", "王薇", ["different", "same", None, None]),
+        ("person_name", "王伟", "王薇", ["similar", "same", None, None]),
         ("person_name", "Ann Marie Lee", "LEE ANN M", ["same", "same", "initial or similar", None]),
-        ("organization", "The Acme Co., L.L.C.", "ACME", ["same", None]),
-        ("organization", "St. Mary's Centre", "Saint Marys Center", ["same", None]),
+        ("organization", "The Acme Co., L.L.C.", "ACME", ["same", None, KEPT]),
+        ("organization", "St. Mary's Centre", "Saint Marys Center", ["same", None, KEPT]),
+        (
+            "person_name",
+            "Иванов Ю.С.",
+            "Юрий Сергеевич Иванов",
+            ["initial", "same", "initial or similar", None],
+        ),
         ("address", "12 North Oak Street, Apt. 4B", "12 N Oak St #4b", ["same"]),
         (
             "address",
@@ -88,7 +96,7 @@ def levels(role, *values):
             "text",
             "Sony CDP-CX355 changer",
             "Sony CDPCX355 CD changer",
-            ["similarity from 0.9", "none conflicts"],
+            ["similarity from 0.9", "none conflicts", KEPT],
         ),
         ("birth_date", "1980-03-04", "1980-04-03", ["one digit, or day and month swapped"]),
         ("birth_date", "1980-03-04", "1980", ["same as far as known"]),
@@ -98,6 +106,24 @@ def levels(role, *values):
 )
 def test_levels(role, one, other, expected):
     assert list(levels(role, one, other).values()) == expected
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("Lincoln High School", "Lincoln HS", KEPT),
+        ("Lincoln Elementary School", "Lincoln MS", REPLACED),
+        ("Brown Trading Group", "Trdg Group of Brownn", KEPT),
+        ("Adobe Photoshop Elements", "Adobe Photo Shop", KEPT),
+        ("Men's Rain Jacket", "Women's Rain Jacket", REPLACED),
+        ("Rain Jacket, Large", "Rain Jacket, L", KEPT),
+        ("Rain Jacket, Large", "Rain Jacket, XL", REPLACED),
+        ("The Godfather Part II", "The Godfather Part III", REPLACED),
+        ("杭州海恒科技", "广州海恒科技", REPLACED),
+    ],
+)
+def test_a_word_in_another_s_place(one, other, expected):
+    assert levels("text", one, other)["words"] == expected
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from samewise.kernels.spelling import ABSENT, CONTAINED, SAME, SIMILAR, TYPO
 _STREET_TYPES = (
     "street st avenue ave av road rd drive dr lane ln boulevard blvd blv court ct place pl square "
     "sq terrace ter parkway pkwy highway hwy circle cir crescent cres circuit cct close way trail "
-    "trl plaza strasse str rue calle avenida via rua ulica ul straat"
+    "trl plaza strasse str rue calle avenida via rua ulica ulitsa ul odos straat"
 ).split()
 _ORDINALS = ("first second third fourth fifth sixth seventh eighth ninth tenth").split()
 # Types are dropped: people get them wrong or leave them out far more often than they matter.
@@ -34,9 +34,9 @@ _SPELLINGS = (
     | {"northeast": "ne", "northwest": "nw", "southeast": "se", "southwest": "sw"}
     | {word: str(number) for number, word in enumerate(_ORDINALS, 1)}
 )
-_UNIT_WORDS = "apt|apartment|unit|suite|ste|flat|floor|fl|room|rm"
+_UNIT_WORDS = "apt|apartment|unit|suite|ste|flat|floor|fl|room|rm|kv"
 _UNIT = rf" (?:(?:{_UNIT_WORDS}) )+([a-z]*[0-9][a-z0-9]*|[a-z])(?-u:\b)"
-HEADER = "address|addr|street|adresse|strasse|direccion|indirizzo|endereco|adres|地址|주소"
+HEADER = "address|addr|street|adresse|strasse|direccion|indirizzo|endereco|adres"
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
@@ -60,13 +60,15 @@ _NUMBER = r"^([0-9]+)[a-z]?(?: |$)"
 
 
 def _parse(values: pl.Series) -> dict[str, pl.Series]:
-    text = words(fold(values).str.replace("#", " unit ", literal=True))
+    text = rewrite(fold(values), "[号號]", "([0-9]+)[号號](?:([0-9]+)室)?", " $1 $2")
+    text = words(text.str.replace("#", " unit ", literal=True))
+    text = rewrite(text, "^[^0-9]", "^([^0-9]+ [0-9]{1,4}) ([0-9]{1,4})$", "$1 unit $2")
     # A unit that opens the address goes to its end, where the others are.
     text = rewrite(text, "^[a-z]", rf"^((?:{_UNIT_WORDS}) [a-z0-9]+) (.*)", "$2 $1")
     unit = text.str.extract(_UNIT)
     text = text.str.replace(_UNIT + ".*", "")
     # So does a number that follows its street, as in most of Europe, go to the front.
-    text = rewrite(text, "^[^0-9]", r"^([^0-9]+) ([0-9]+) ?[a-z]?$", "$2 $1")
+    text = rewrite(text, "^[^0-9]", r"^([^0-9]+?) (?:d |dom )?([0-9]+) ?[a-z]?$", "$2 $1")
     street = text.str.replace(_NUMBER, "")
     street = street.str.replace_all(r"([0-9])(?:st|nd|rd|th)(?-u:\b)|strasse|str(?-u:\b)", "$1")
     bare = replace_words(street, _SPELLINGS).str.replace_all(" ", "", literal=True)

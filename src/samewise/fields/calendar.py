@@ -14,7 +14,7 @@ from samewise.kernels.lookups import fetch
 # Russian and Greek as `fold` spells them.
 _MONTHS = (
     "jan|ene|gen|yan|ian feb|fev mar|mae|maa|mrz apr|avr|abr may|mai|mei|mag "
-    "jun|juin|giu|iyun|ioyn jul|juil|lug|iyul|ioyl aug|aou|ago|avg|ayg sep|set|sen oct|okt|ott|out "
+    "jun|juin|giu|iyun|ioun jul|juil|lug|iyul|ioul aug|aou|ago|avg sep|set|sen oct|okt|ott|out "
     "nov|noy|noe dec|dez|dic|dek"
 ).split()
 # Those of other languages that start as a month does are among them.

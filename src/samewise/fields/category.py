@@ -59,16 +59,15 @@ CATEGORY = Kind(
     recognise=lambda _column: {"category": 0.1},
     clean=_clean,
     comparer=_comparer,
-    comparisons=(Comparison("category", _levels(0.78, 0.05), shared=0.3, incidental=True),),
+    comparisons=(
+        Comparison("category", _levels(0.78, 0.05), shared=0.3, incidental=True, labels=True),
+    ),
     keys=(Key("whole", whole("value"), 0.7),),
 )
 
 
 def _recognise_city(column: Glimpse) -> dict[str, float]:
-    header = (
-        "city|town|suburb|locality|village|municipality|borough|ort|stadt|ville|ciudad|citta|"
-        "gorod|poli|lmdynh|城市"
-    )
+    header = "city|town|suburb|locality|village|municipality|borough|ort|stadt|ville|ciudad|citta"
     return {"city": 0.91} if column.named(header) and column.share(r"\d") < 0.5 else {}
 
 
@@ -77,7 +76,9 @@ CITY = replace(
     CATEGORY,
     name="city",
     recognise=_recognise_city,
-    comparisons=(Comparison("city", _levels(0.8, 0.05), shared=0.85, follows=_PLACES),),
+    comparisons=(
+        Comparison("city", _levels(0.8, 0.05), shared=0.85, follows=_PLACES, labels=True),
+    ),
 )
 
 
@@ -91,13 +92,15 @@ REGION = replace(
     name="region",
     recognise=_recognise_region,
     comparisons=(
-        Comparison("region", _levels(0.88, 0.2), shared=0.9, follows=_PLACES | {"city": 0.9}),
+        Comparison(
+            "region", _levels(0.88, 0.2), shared=0.9, follows=_PLACES | {"city": 0.9}, labels=True
+        ),
     ),
 )
 
 
 def _recognise_sex(column: Glimpse) -> dict[str, float]:
-    named = column.named("sex|gender|geschlecht|sexe|sexo|pol|性别") and column.distinct < 50
+    named = column.named("sex|gender|geschlecht|sexe|sexo|pol") and column.distinct < 50
     return {"sex": 0.93} if named or column.share("^(?:m|f|male|female)$") > 0.9 else {}
 
 
@@ -106,6 +109,8 @@ SEX = replace(
     name="sex",
     recognise=_recognise_sex,
     clean=lambda values, _role: {"value": clean_sex(values)},
-    comparisons=(Comparison("sex", _levels(0.92, 0.5), follows={"first name": 0.95}),),
+    comparisons=(
+        Comparison("sex", _levels(0.92, 0.5), follows={"first name": 0.95}, lasting=True),
+    ),
     keys=(Key("whole", whole("value"), 0.95),),
 )

@@ -13,6 +13,16 @@ PLACEHOLDERS = (
     "redacted|withheld|xx|xxx|xxxx|xxxxx|unbekannt|inconnu|desconocido|onbekend|sconosciuto"
 ).split("|")
 
+# Where `anyascii` drops a letter, splits a word, or parts letters that are typed for each other.
+_IN_LATIN = {
+    **dict.fromkeys("اأإآ", "a"),
+    **dict.fromkeys("ىئ", "y"),
+    **dict.fromkeys("عע", "e"),
+    **dict.fromkeys("υύΥΎ", "u"),
+    **dict.fromkeys(map(chr, range(0x64B, 0x653)), ""),  # Arabic vowel signs
+    "ؤ": "w",
+}
+
 # How many of a column's distinct values decide how all of them are read.
 WITNESSES = 50_000
 
@@ -30,7 +40,8 @@ def fold(values: pl.Series) -> pl.Series:
         letters = set(
             foreign.str.replace_all(r"[\x00-\x7f\p{Han}\p{Hangul}]+", "").str.join("").item()
         )
-        values = values.str.replace_many({letter: anyascii(letter) for letter in letters})
+        latin = {letter: _IN_LATIN.get(letter, anyascii(letter)) for letter in letters}
+        values = values.str.replace_many(latin)
     return values.str.to_lowercase()
 
 

@@ -11,13 +11,10 @@ from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import Compare, Comparison, Key, Kind, Level, Parts, ladder, whole
 from samewise.kernels.lookups import fetch
 
-BIRTH = (
-    r"\w*birth\w*|born|dob|yob|bday|bdate|geb\w*|naissance|nacimiento|nascita|nascimento|"
-    r"rozhd\w*|gennisis|lmyld|出生\w*|生日"
-)
-WHEN = r"\w*date|datum|fecha|data|day|time\w*|dt|at|on"
+BIRTH = r"\w*birth\w*|born|dob|yob|bday|bdate|geb\w*|rozhd\w*"
+WHEN = r"\w*date|datum|data|day|time\w*|dt|at|on"
 _PIECES = {
-    "year": (r"\w*year|yr|yyyy|yy|yob|jahr|annee|ano", r"^\W*(?:1\d|20)\d\d\D{0,3}$"),
+    "year": (r"\w*year|yr|yyyy|yy|yob|jahr", r"^\W*(?:1\d|20)\d\d\D{0,3}$"),
     "month": (r"\w*month|mon|mo|mm|monat|mois|mes", r"^(?:0?\d|1[012]|[a-z]{3,9})$"),
     "day": (r"\w*day|dd|dy|tag|jour|dia", r"^[0-3]?\d$"),
 }
@@ -40,15 +37,19 @@ def _roles(column: Glimpse) -> dict[str, float]:
     return {"date": 0.98} if valid > (0.5 if named else 0.85) else {}
 
 
+def spans_a_generation(column: Glimpse) -> bool:
+    years = calendar.parse(column.values)["year"].cast(pl.Int32).drop_nulls().to_numpy()
+    return len(years) > 0 and bool(np.ptp(np.percentile(years, [10, 90])) >= 20)
+
+
 def _recognise_birth(column: Glimpse) -> dict[str, float]:
-    if column.named("age|alter|edad") and column.share(r"^1?\d?\d(?:\.\d+)?$") > 0.8:
+    if column.named("age|alter") and column.share(r"^1?\d?\d(?:\.\d+)?$") > 0.8:
         return {"age": 0.94}
     roles = _roles(column)
     born = column.named(BIRTH)
     if "date" in roles and not column.named(WHEN):
         # Under a header that does not say what happened, dates a generation apart are births.
-        years = calendar.parse(column.values)["year"].cast(pl.Int32).drop_nulls().to_numpy()
-        born |= bool(np.ptp(np.percentile(years, [10, 90])) >= 20)
+        born |= spans_a_generation(column)
     return {f"birth_{role}": score + 0.01 for role, score in roles.items()} if born else {}
 
 

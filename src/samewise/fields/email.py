@@ -72,6 +72,7 @@ EMAIL = Kind(
                 Level("different", 0.18, 0.9998),
             ),
             shared=0.1,
+            serial=True,
             # Addresses are made from names, so namesakes have similar ones.
             follows={"first name": 0.002},
         ),

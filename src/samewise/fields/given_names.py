@@ -25,6 +25,29 @@ _MORE = (
     "jose pepe|ignacio nacho|guadalupe lupe|jesus chuy|enrique kike|eduardo lalo|giuseppe beppe|"
     "alexander sasha|mikhail misha|dmitri dima"
 )
+# Common Russian, Greek and Arabic names as `fold` spells them, each with its other forms.
+_TRANSLITERATED = (
+    "aleksandr alexander alexandr oleksandr sasha|aleksey alexey alexei aleksei oleksiy|"
+    "sergey sergei serhiy|dmitriy dmitry dmitri dmitrii dima|andrey andrei andriy|"
+    "vladimir volodymyr volodya vova|evgeniy evgeny evgenii yevgeny zhenya|ivan vanya|"
+    "yuriy yuri yury iurii|nikolay nikolai mykola kolya|artem artyom|petr pyotr|maksim maxim|"
+    "viktor victor|pavel pasha|fedor fyodor|grigoriy grigory|anatoliy anatoly|vasiliy vasily|"
+    "konstantin kostya|vyacheslav slava|igor ihor|elena yelena olena alena lena|olga olha olya|"
+    "natalya nataliya natalia natasha|tatyana tatiana tanya|mariya maria masha|irina iryna ira|"
+    "yuliya yulia iuliia julia|ekaterina yekaterina katya|svetlana sveta|darya daria dasha|"
+    "anastasiya anastasia nastya|kseniya ksenia xenia|lyudmila liudmila|galina galya|"
+    "evgeniya evgenia zhenya|sofya sofiya sofia|aleksandra alexandra sasha|valentina valya|"
+    "georgios giorgos|ioannis giannis yannis|konstantinos kostas|dimitrios dimitris|"
+    "nikolaos nikos|panagiotis panos takis|vasileios vasilis|christos hristos|michail michalis|"
+    "athanasios thanasis sakis|euaggelos evangelos vaggelis|spuridon spyridon spuros spyros|"
+    "antonios antonis|anastasios tasos|theodoros thodoris|emmanouil manolis|eleni elena|"
+    "aikaterini katerina|vasiliki vaso|paraskeui paraskevi voula|euaggelia evangelia|"
+    "mhmd mohamed mohammed mohammad muhammad|ahmd ahmed ahmad|mhmwd mahmoud mahmud|ely ali|"
+    "ebdallh abdullah abdallah|ebdalrhmn abdulrahman abdelrahman|abrahym ibrahim|hsn hassan hasan|"
+    "hsyn hussein husain|khald khaled khalid|mstfy mustafa mostafa|ywsf youssef yousef yusuf|"
+    "emr omar umar|seyd saeed said|fatmh fatima fatma|mrym maryam mariam|eayshh aisha ayesha|"
+    "zynb zainab zeinab|nwr noor nour|sarh sara sarah"
+)
 
 # And pairs that it has by mistake.
 _WRONG = {"robert": {"bill", "billy"}, "bill": {"robert"}, "billy": {"robert"}}
@@ -33,9 +56,9 @@ _WRONG = {"robert": {"bill", "billy"}, "bill": {"robert"}, "billy": {"robert"}}
 @cache
 def _table(extra: Nicknames) -> tuple[pl.Enum, Array]:
     """Known given names, and how each is related to each; the last row is for all other names."""
-    lookup = NickNamer().nickname_lookup
+    lookup, more = NickNamer().nickname_lookup, f"{_MORE}|{_TRANSLITERATED}"
     known = [(name, list(set(lookup[name]) - _WRONG.get(name, set()))) for name in lookup]
-    known += [(words[0], words[1:]) for words in map(str.split, _MORE.split("|"))]
+    known += [(words[0], words[1:]) for words in map(str.split, more.split("|"))]
     known += [(name, [short]) for name, short in extra]
     links = pl.DataFrame(known, schema=["name", "short"], orient="row").explode("short")
     names = pl.Enum(pl.concat([links["name"], links["short"]]).unique().sort())

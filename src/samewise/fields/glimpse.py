@@ -10,13 +10,14 @@ import polars as pl
 from samewise.core.sorting import order_of
 from samewise.fields.cleaning import ascii_classes, fold, plain, words
 from samewise.fields.column import Column
+from samewise.fields.headers import in_english
 
 _SAMPLE = 500
 
 
 @dataclass(frozen=True)
 class Glimpse:
-    # The header in lower-case words: `DateOfBirth` is "date of birth".
+    # The header in lower-case English words: `DateOfBirth` is "date of birth".
     header: str
     # A sample of the filled cells, in lower case.
     values: pl.Series
@@ -51,9 +52,16 @@ def share(flags: pl.Series) -> float:
     return float(flags.sum() or 0) / max(len(flags), 1)
 
 
+def _spaced(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", name)
+
+
 def header_words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", name)
-    return str(plain(pl.Series([spaced])).item())
+    return str(plain(pl.Series([_spaced(name)])).item())
+
+
+def english_words(name: str) -> str:
+    return header_words(in_english(_spaced(name)))
 
 
 def glimpse(name: str, column: Column) -> Glimpse:
@@ -64,4 +72,4 @@ def glimpse(name: str, column: Column) -> Glimpse:
     cells = np.linspace(0, filled, min(filled, _SAMPLE), endpoint=False)
     values = column.values.gather(order[np.searchsorted(ends, cells, side="right")])
     sample = fold(values.str.head(1000)).str.strip_chars()
-    return Glimpse(header_words(name), sample, filled, len(column.values), len(column.codes))
+    return Glimpse(english_words(name), sample, filled, len(column.values), len(column.codes))

@@ -9,7 +9,7 @@ from samewise.fields.kind import Comparison, Key, Kind, Level, whole
 
 # Identifiers that someone else issued, and that a file does not make up for its own rows.
 ISSUED = (
-    "ssn|sin|nino|ein|tin|npi|nhs|vat|isbn|issn|doi|upc|ean|gtin|vin|iban|duns|lei|orcid|mrn|"
+    "ssn|sin|nino|ein|tin|npi|nhs|vat|isbn|issn|doi|upc|ean|gtin|vin|iban|duns|lei|orcid|"
     "passport|licen[cs]e|soc(ial)? sec(urity)?|(national|tax) id"
 )
 
@@ -20,7 +20,7 @@ def _recognise(column: Glimpse) -> dict[str, float]:
         return {}
     if column.named(ISSUED) or column.share(r"^\d{3}-\d\d-\d{4}$") > 0.6:
         return {"identifier": 0.95}
-    if column.named("id|identifier|no|nr|num|number|code|key|sku|ref|account") and (
+    if column.named("id|identifier|no|nr|num|number|code|key|sku|ref|account|mrn") and (
         column.variety > 0.2
     ):
         return {"identifier": 0.62}
@@ -51,6 +51,7 @@ IDENTIFIER = Kind(
             ),
             # It may be a household's or an account's, or a postcode under an unknown header.
             shared=0.3,
+            serial=True,
         ),
     ),
     keys=(Key("whole", whole("value"), 0.85),),

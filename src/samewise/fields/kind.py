@@ -67,6 +67,18 @@ class Comparison:
     wordy: tuple[float, ...] = ()
     # Whether it says little about identity until the data shows otherwise.
     incidental: bool = False
+    # Whether, in a record's name, it is what sets the members of a family of things apart.
+    mark: bool = False
+    # Whether it is only ever evidence against, since another comparison counts the agreement.
+    only_against: bool = False
+    # Whether its values are usually labels from a short list.
+    labels: bool = False
+    # Whether its values may be handed out in order, so that the next one looks like a typo.
+    serial: bool = False
+    # Whether matches agree on it even where they differ on what it follows.
+    lasting: bool = False
+    # Whether namesakes differ on it, for want of anything that identifies.
+    company: bool = False
 
 
 @dataclass(frozen=True)

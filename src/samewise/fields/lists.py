@@ -96,6 +96,7 @@ LIST = Kind(
             ),
             graded=True,
             shared=0.2,
+            company=True,
         ),
     ),
     keys=(Key("whole", whole("value"), 0.4),),

@@ -3,6 +3,7 @@
 import polars as pl
 
 from samewise.fields.cleaning import fold, groups, rewrite, squash
+from samewise.fields.name_customs import comma_after_surname, one_word_each
 
 SUFFIXES = "jr|jnr|junior|sr|snr|senior|ii|iii|iv|2nd|3rd|4th"
 _SUFFIX_SPELLINGS = {
@@ -130,7 +131,7 @@ def read_name(values: pl.Series, role: str) -> dict[str, pl.Series]:
         if role == "last_name" or not set(_TITLES.split("|")) & set(word.to_list()):
             own, other = _LONE_PARTS[role]
             return {own: word, other: word.clear(len(word))}
-    text, salutation = _take_titles(_words(values))
+    text, salutation = _take_titles(_words(one_word_each(values)))
     if role != "last_name":
         text = text.str.replace(f"^(?:{_TITLES})$", "")
     if role == "middle_name":
@@ -140,4 +141,4 @@ def read_name(values: pl.Series, role: str) -> dict[str, pl.Series]:
         return groups(text, r"^(?<given>.*?)(?: (?<middle>\w))?$")
     if role == "last_name":
         return {"family": text, "suffix": suffix}
-    return _split(text) | {"suffix": suffix, "salutation": salutation}
+    return _split(comma_after_surname(text, values)) | {"suffix": suffix, "salutation": salutation}

@@ -8,11 +8,16 @@ from samewise.fields import text
 from samewise.fields.cleaning import any_word, blank, fold, replace_words, words
 from samewise.fields.glimpse import Glimpse, share
 from samewise.fields.kind import Compare, Comparison, Key, Kind, Parts, whole
+from samewise.fields.wording import WORDING
 
 _LEGAL_FORMS = (
     "inc incorporated corp corporation co company llc llp lp pllc plc ltd limited gmbh ag kg sa "
-    "sarl sas srl spa bv nv pty pte oy oyj ltda"
+    "sarl sas srl spa bv nv pty pte oy oyj ltda ooo oao zao pao"
 ).split()
+_LONG_LEGAL_FORMS = (
+    "(?:股份)?(?:有限)?(?:责任)?公司|株式会社|limited liability company|"
+    "obshchestvo s ogranichennoy otvetstvennost'yu"
+)
 _TRADES = (
     "association bank bar cafe center centre church city clinic club college committee council "
     "county department enterprises foundation fund grill group holdings hospital hotel industries "
@@ -48,12 +53,15 @@ _SHORT_FORMS = {
 _AS_ACRONYM = 4
 HEADER = (
     "compan(y|ies)|business|org|organi[sz]ation|firma?|employer|institution|agency|vendor|"
-    "supplier|dba|empresa|societe|unternehmen"
+    "supplier|dba|school|hospital|empresa|societe|unternehmen"
 )
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
     if column.share("[a-z]|[\\p{Han}\\p{Hangul}]") < 0.7 or column.word_count > 12:
+        return {}
+    # A vendor's number is not its name.
+    if column.share(r"^\S*\d\S*$") > 0.5:
         return {}
     if column.named(f"{HEADER}|names?") and column.variety > 0.05:
         return {"organization": 0.7}
@@ -69,7 +77,7 @@ def without_dots(folded: pl.Series) -> pl.Series:
 
 def clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
     folded = fold(values.str.head(200))
-    name = without_dots(folded)
+    name = without_dots(folded.str.replace(_LONG_LEGAL_FORMS, ""))
     core = replace_words(name, _SHORT_FORMS | dict.fromkeys([*_LEGAL_FORMS, "the", "and"], ""))
     core = core.zip_with(core != "", name)
     return {"value": core, "codes": text.codes_in(folded), "acronym": _acronym(core)}
@@ -88,10 +96,11 @@ def _comparer(parts: Parts) -> Compare:
     one_word = names.spread(~names.values.str.contains(" ", literal=True).to_numpy(), False)
 
     def compare(left: Rows, right: Rows) -> list[Levels]:
-        levels, codes = compare_texts(left, right)
+        levels, codes, wording = compare_texts(left, right)
         spelt_out = (acronyms[left] == acronyms[right]) & (acronyms[left] >= 0)
         spelt_out &= one_word[left] != one_word[right]
-        return [np.where(spelt_out, np.minimum(levels, _AS_ACRONYM), levels), codes]
+        levels = np.where(spelt_out, np.minimum(levels, _AS_ACRONYM), levels)
+        return [levels, codes, wording * ~spelt_out]
 
     return compare
 
@@ -105,6 +114,7 @@ ORGANIZATION = Kind(
     comparisons=(
         Comparison("name", text.LEVELS, graded=True, wordy=text.WORDY, anchor=True, naming=True),
         text.CODES,
+        WORDING,
     ),
     keys=(*text.KEYS, Key("acronym", whole("acronym"), 0.55)),
     repeats=True,

@@ -33,7 +33,11 @@ def _recognise(column: Glimpse) -> dict[str, float]:
         return {}
     given = person.clean(column.values, "person_name")["given"]
     sorts = _sort(column.values, given)
-    people, firms = share((sorts == _PERSON) & is_given_name(given)), share(sorts == _ORGANIZATION)
+    # Henry High is a school, if many names end in that word.
+    endings = column.words.str.extract(r"(\w+)$").to_frame("word")
+    trade = endings.select(pl.len().over("word") > 5 + 0.02 * pl.len()).to_series()
+    people = share((sorts == _PERSON) & is_given_name(given) & ~trade)
+    firms = share(sorts == _ORGANIZATION)
     return {"person_or_organization": 0.88} if people > 0.15 and firms > 0.03 else {}
 
 

@@ -21,6 +21,7 @@ from samewise.fields.kind import (
     speller,
     whole,
 )
+from samewise.fields.name_customs import name_speller
 from samewise.fields.name_parser import SUFFIXES, read_name
 from samewise.fields.organization import TELLTALES
 from samewise.kernels.hashing import chained
@@ -29,15 +30,15 @@ from samewise.kernels.spelling import ABSENT, CONTAINED, DIFFERENT, INITIAL, SAM
 
 HEADERS = {
     "first_name": "(first|given|christian|fore|nick|preferred|f) ?(names?|nm)|first$|given$|"
-    "vorname|prenom|voornaam|fornavn|imie|imya|onoma|lsm lwl|primer nombre|名",
+    "vorname|prenom|voornaam|fornavn|imie|imya",
     "middle_name": "(middle|m) ?(names?|nm|initials?)|middle$|mi$",
     "last_name": "(last|family|sur|maiden|birth|married|l) ?(names?|nm)|last$|family$|maiden$|"
-    "nachname|familienname|nom( de famille)?$|apellidos?|cognome|achternaam|sobrenome|nazwisko|"
-    "familiya|efternavn|eponymo|epitheto|sm l ilh|llqb|姓",
+    "nachname|familienname|nom( de famille)?$|cognome|achternaam|sobrenome|nazwisko|"
+    "familiya|efternavn",
     "suffix": "suffix|generation",
 }
 _PARTS = ("given", "middle", "family", "suffix")
-NAME_HEADER = "names?|nm|nombre|nome|naam|navn|nimi|fio|姓名|이름|성명"
+NAME_HEADER = "names?|nm|nombre|nome|naam|navn|nimi|fio"
 _PERSON_HEADER = "full ?name|person|patient|author|employee|contact|director|inventor|student"
 
 
@@ -55,6 +56,8 @@ def _recognise(column: Glimpse) -> dict[str, float]:
         return scores if column.named(r"\w*names?") else {}
     if column.named(f"({HEADERS['first_name']}) (and )?({HEADERS['last_name']})|first and"):
         scores = {}
+    elif scores and column.share(r"[\p{Han}\p{Hangul}]") > 0.5:
+        return scores
     elif column.word_count < 1.5 and column.share(r"[\p{Han}\p{Hangul}]") < 0.5:
         if share(is_given_name(column.words)) > 0.45 and column.distinct > 2:
             scores.setdefault("first_name", 0.6)
@@ -84,7 +87,7 @@ def clean(values: pl.Series, role: str) -> dict[str, pl.Series]:
 def comparer(parts: Parts) -> Compare:
     rows = len(parts["given"].codes)
     # One set of codes for both, so that a given name can be compared with a surname.
-    spell = speller(stack([parts["given"], parts["family"]]))
+    spell = name_speller(stack([parts["given"], parts["family"]]))
     spell_middle, spell_suffix = speller(parts["middle"]), speller(parts["suffix"], words=False)
     related, starts = kinship(parts["given"]), piece("given", 0, 2)(parts)
     numbered = parts["given"].spread(parts["given"].values.str.contains("[0-9]$").to_numpy(), False)
@@ -184,6 +187,8 @@ PERSON_NAME = Kind(
                 Level("different", 0.05, 0.94),
             ),
             parts=("middle",),
+            # It may be a patronymic, which brothers share.
+            shared=0.3,
         ),
         Comparison(
             "suffix", (Level("same", 1, 0.5), Level("different", 0, 0.5)), parts=("suffix",)

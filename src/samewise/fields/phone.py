@@ -7,7 +7,7 @@ from samewise.fields.cleaning import fold, without_filler
 from samewise.fields.glimpse import Glimpse
 from samewise.fields.kind import Comparison, Key, Kind, Level, piece
 
-_HEADER = r"\w*phones?|tel|telefon\w*|telefoon|mobile?|cell|fax|handy|ph|电话|手机"
+_HEADER = r"\w*phones?|tel|telefon\w*|telefoon|mobile?|cell|fax|handy|ph"
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
@@ -41,6 +41,7 @@ PHONE = Kind(
                 Level("different", 0.19, 0.9999),
             ),
             shared=0.4,
+            serial=True,
         ),
     ),
     keys=(Key("local number", piece("value", -7), 0.75),),

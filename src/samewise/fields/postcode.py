@@ -19,7 +19,7 @@ from samewise.fields.kind import (
 from samewise.kernels.lookups import fetch
 from samewise.kernels.spelling import ABSENT, CONTAINED, SAME, TYPO
 
-_HEADER = r"zip\w*|post ?code|postal\w*|plz|postleitzahl|cp|cep|cap|pin ?code|indeks|邮编|邮政编码"
+_HEADER = r"zip\w*|post ?code|postal\w*|plz|postleitzahl|cp|cep|cap|pin ?code|indeks"
 # The United States, Britain, Canada and the Netherlands.
 _SHAPES = (
     r"^(?:\d{5}(?:-\d{4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|"

@@ -22,6 +22,7 @@ from samewise.fields.kind import (
     piece,
     whole,
 )
+from samewise.fields.wording import WORDING, word_grader
 from samewise.kernels.lookups import fetch
 from samewise.kernels.strings import pack
 from samewise.kernels.vectors import STEMS, WORDS, cosine, overlap, shared_tokens, vectorise
@@ -32,6 +33,8 @@ _UNIT = r"([0-9]) ([kmgt]b|[mck]?m|[mk]?g|m?l|oz|lbs?|[gm]?hz|mp|[wv])(?-u:\b)"
 TITLE = "^(?:\\w+ )?(?:title|titel|titre|titulo)$|^(?:song|track|product|item)(?: name)?$"
 _MOST_HOLDERS = 6
 _GRAM = 3
+# Places in `LEVELS`. Texts of the same words, mistyped or shortened, count as a similarity of 0.7.
+_SAME_WORDS, _FAINTLY_ALIKE = 3, 8
 WEIGHED = (Weighed("value", _GRAM), Weighed("codes", _GRAM))
 _CUTS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 
@@ -159,11 +162,13 @@ CODES = Comparison(
     ),
     parts=("codes",),
     follows={"text": 0.3, "name": 0.3},
+    mark=True,
 )
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
-    if column.named(TITLE) and column.variety > 0.2 and column.share("[^0-9]{3}") > 0.5:
+    varied = column.variety > 0.2 or column.distinct > 50
+    if column.named(TITLE) and varied and column.share("[^0-9]{3}") > 0.5:
         return {"text": 0.87}
     return {"text": 0.3} if column.word_count >= 2 and column.variety > 0.2 else {}
 
@@ -175,7 +180,15 @@ def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
 
 def comparer(parts: Parts) -> Compare:
     grade, grade_codes = grader(parts["value"]), code_grader(parts["codes"])
-    return lambda left, right: [grade(left, right), grade_codes(left, right)]
+    grade_words = word_grader(parts["value"])
+
+    def compare(left: Rows, right: Rows) -> list[Levels]:
+        levels = grade(left, right)
+        wording, same_words = grade_words(left, right, levels <= _FAINTLY_ALIKE)
+        levels = np.where(same_words, np.minimum(levels, _SAME_WORDS), levels)
+        return [levels, grade_codes(left, right), wording]
+
+    return compare
 
 
 TEXT = Kind(
@@ -184,7 +197,7 @@ TEXT = Kind(
     recognise=_recognise,
     clean=_clean,
     comparer=comparer,
-    comparisons=(Comparison("text", LEVELS, graded=True, wordy=WORDY, shared=0.1), CODES),
+    comparisons=(Comparison("text", LEVELS, graded=True, wordy=WORDY, shared=0.1), CODES, WORDING),
     keys=KEYS,
     search="value",
     weighed=WEIGHED,

@@ -27,7 +27,7 @@ def _among_rivals(run: Run, weights: Floats, apart: Indices) -> Floats:
     pairs, chances = run.scored.pairs, np.zeros(run.scored.pairs.size)
     allowed = ~unique_within(apart).forbids(len(apart), pairs)
     pairs, rivals = pairs.take(allowed), between_groups(pairs.take(allowed), apart)
-    weights = rank_rivals(rivals, weights[allowed], run.likeness(pairs))
+    weights = rank_rivals(rivals, weights[allowed], run.likeness(pairs), "one-to-one")
     chances[allowed] = settle(rivals, weights, "one-to-one")
     return chances
 

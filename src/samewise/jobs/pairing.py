@@ -13,7 +13,7 @@ from samewise.scoring.fellegi_sunter import probability
 
 def among_rivals(run: Run, pairs: Pairs, weights: Floats, cardinality: Cardinality) -> Floats:
     if cardinality != "many-to-many":
-        weights = rank_rivals(pairs, weights, run.likeness(pairs))
+        weights = rank_rivals(pairs, weights, run.likeness(pairs), cardinality)
     return settle(pairs, weights, cardinality)
 
 

@@ -20,17 +20,20 @@ def _pooled(records: Rows, bits: Floats) -> Floats:
     return np.log2(np.bincount(records, odds)[records])
 
 
-def rank_rivals(pairs: Pairs, weights: Floats, likeness: Floats | None) -> Floats:
+def rank_rivals(
+    pairs: Pairs, weights: Floats, likeness: Floats | None, cardinality: Cardinality
+) -> Floats:
     """Share each record's odds out anew, in favour of the candidates most like it.
 
     Levels say well whether a record has a partner, but are too coarse to say which of a product
     family it is. No record gains odds here, so likeness alone never makes a link.
     """
-    if likeness is None:
+    sides = [pairs[side] for side in single_sides(cardinality)]
+    if likeness is None or not sides:
         return weights
     weights = weights.clip(-200, 300)
     ranks = weights / 2 + _LIKENESS_BITS * likeness
-    return ranks + np.minimum(*(_pooled(ends, weights) - _pooled(ends, ranks) for ends in pairs))
+    return ranks + np.min([_pooled(ends, weights) - _pooled(ends, ranks) for ends in sides], axis=0)
 
 
 def compete(pairs: Pairs, weights: Floats, cardinality: Cardinality, rounds: int = 20) -> Floats:

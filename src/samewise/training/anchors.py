@@ -9,8 +9,8 @@ from samewise.comparing.comparer import Slot
 from samewise.core.arrays import Bools
 from samewise.core.pairs import Pairs
 from samewise.fields.column import combine
-from samewise.fields.glimpse import header_words
-from samewise.fields.text import CODES, TITLE
+from samewise.fields.glimpse import english_words
+from samewise.fields.text import TITLE
 
 # The share of the fullest field that another must reach to be the records' own.
 _WELL_FILLED = 0.7
@@ -18,6 +18,11 @@ _LONGEST_TITLE = 150
 # Kinds that mix all of a record, and so are no one thing that it is about.
 _WHOLE_RECORDS = ("bloom", "hashed_keys")
 _REMARKS = r"\b(?:memo|notes?|comments?|remarks?|description|job|occupation)\b"
+_VARIANTS = r"\b(?:colou?r|size|variant|flavou?r|scent|edition|volume|version|capacity)\b"
+
+
+def _headed(slot: Slot, pattern: str) -> bool:
+    return re.search(pattern, english_words(slot.field.name)) is not None
 
 
 def _distinct(slots: Sequence[Slot]) -> int:
@@ -42,17 +47,14 @@ def _most_varied(slots: Sequence[Slot], records: int) -> Slot | None:
 
 
 def _title(slots: Sequence[Slot], records: int, named: bool) -> Slot | None:
-    def header(slot: Slot, pattern: str) -> bool:
-        return re.search(pattern, header_words(slot.field.name)) is not None
-
     texts = [
         slot
         for slot in slots
         if slot.comparison.name == "text"
         and np.mean(slot.field.parts["value"].values.str.len_chars().to_numpy()) <= _LONGEST_TITLE
-        and not (named and header(slot, _REMARKS))
+        and not (named and _headed(slot, _REMARKS))
     ]
-    return next((slot for slot in texts if header(slot, TITLE)), _most_varied(texts, records))
+    return next((slot for slot in texts if _headed(slot, TITLE)), _most_varied(texts, records))
 
 
 def _subject(
@@ -100,6 +102,15 @@ def find_anchors(slots: Sequence[Slot], pairs: Pairs, agree: Bools) -> tuple[Boo
     )
 
 
+def worth_comparing(slots: Sequence[Slot]) -> set[str]:
+    """The comparisons, by name, but for the single words of texts that cannot name a record."""
+    records = max((slot.field.fullest for slot in slots), default=0)
+    name = _own([slot for slot in slots if slot.comparison.naming], records)
+    title = _title(slots, records, bool(name)) or _title(slots, 0, bool(name))
+    naming = {slot.field.name for slot in (*name, title) if slot}
+    return {s.name for s in slots if not s.comparison.only_against or s.field.name in naming}
+
+
 def find_marks(slots: Sequence[Slot], naming: Bools) -> Bools:
     """What sets a family's members apart: a model number, an edition's year, a branch's address."""
     named = {s.field.name: s.field.kind.name for s, own in zip(slots, naming, strict=True) if own}
@@ -108,9 +119,12 @@ def find_marks(slots: Sequence[Slot], naming: Bools) -> Bools:
     def marks(slot: Slot) -> bool:
         if slot.field.kind.name == "date":
             return "text" in named.values() and not len(slot.field.parts["day"].values)
+        if slot.comparison.incidental:
+            things = set(named.values()) <= {"text", "category", "organization"} and not telling
+            return ("text" in named.values() or things) and _headed(slot, _VARIANTS)
         if slot.field.kind.name == "address":
             # With nothing else to show that a business moved, another address is another branch.
             return telling == {"address"} and bool({"text", "organization"} & set(named.values()))
-        return slot.comparison is CODES and slot.field.name in named
+        return slot.comparison.mark and slot.field.name in named
 
     return np.array([marks(slot) for slot in slots], bool)

@@ -5,22 +5,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from samewise.comparing.comparer import Slot
-from samewise.core.arrays import Rows
+from samewise.core.arrays import Bools, Rows
 from samewise.core.model import Cardinality
 from samewise.core.pairs import Shape
+from samewise.core.protocols import MISSING, RARITIES
 from samewise.resolving.assignment import best_for_each
 from samewise.training.em import Estimate
-from samewise.training.sampling import Sample
+from samewise.training.trial import Trial
 
-# A table repeats its entities when more than this share of the links have a second, as good.
+# A table repeats its entities when more than this share of the links have a convincing second.
 _REPEATS = 0.05
-# With only words to go on, such a second is more often of the same family than the same thing.
-_REPEATS_IN_TEXT = 0.5
+# A convincing pair weighs as much as all but this share of the links.
+_WEAKEST = 0.1
 # Relatives agree less often than this on what belongs to one person.
 _PERSONAL = 0.35
 
 
-def _second_partners(own: Rows, other: Rows, estimate: Estimate, by_chance: float) -> float:
+def _second_partners(
+    own: Rows, other: Rows, estimate: Estimate, possible: Bools, by_chance: float
+) -> float:
     """For each linked record of one table, how many more partners it has that nobody else takes.
 
     A link with odds of one has `by_chance` such namesakes, which are no repeats.
@@ -34,11 +37,19 @@ def _second_partners(own: Rows, other: Rows, estimate: Estimate, by_chance: floa
     spare = np.ones(len(own), bool)
     spare[best] = False
     elsewhere = np.bincount(other, probabilities)[other] - probabilities
-    # Half of all true pairs weigh as much as the median one, and hardly any false pair does.
-    convincing = weights >= np.median(weights[best]) - 1e-9
+    convincing = possible & (weights >= np.quantile(weights[best], _WEAKEST) - 1e-9)
     seconds = (spare & linked & convincing & (elsewhere < 0.5)).sum()
     namesakes = by_chance * np.exp2(-weights[best[convincing[best]]]).sum()
-    return 2 * float(seconds - namesakes) / len(best)
+    return float(seconds - namesakes) / len(best)
+
+
+def _not_of_a_family(trial: Trial) -> Bools:
+    """Of texts, a second is more often a variant, unless it is equal or something identifies it."""
+    priors, levels = trial.priors, trial.sample.outcomes[:, : trial.sample.pairs.size] // RARITIES
+    agrees = np.take_along_axis(priors.layout.agrees, levels, axis=1)
+    equal = (levels == 0) | (levels == MISSING)
+    possible: Bools = equal[priors.naming & priors.graded | priors.marks].all(axis=0)
+    return possible | agrees[priors.identifying].any(axis=0)
 
 
 def relatives_alike(slots: Sequence[Slot]) -> bool:
@@ -50,19 +61,19 @@ def relatives_alike(slots: Sequence[Slot]) -> bool:
     )
 
 
-def decide(sample: Sample, estimate: Estimate, full: Shape, *, only_text: bool) -> Cardinality:
+def decide(trial: Trial, full: Shape) -> Cardinality:
     """Judge from a one-to-one fit on a sample of a job."""
+    sample, estimate, possible = trial.sample, trial.estimate, _not_of_a_family(trial)
     left, right = sample.pairs
     # The weights are odds against both records being free, so among the free records of one
     # table, a namesake is as rare as a match is among those of the other.
     sizes = (sample.shape.left, sample.shape.right or 0)
     free_left, free_right = (max(size - estimate.matches, 0) + 2 for size in sizes)
-    lefts = _second_partners(right, left, estimate, estimate.matches / free_right)
-    rights = _second_partners(left, right, estimate, estimate.matches / free_left)
+    lefts = _second_partners(right, left, estimate, possible, estimate.matches / free_right)
+    rights = _second_partners(left, right, estimate, possible, estimate.matches / free_left)
     # A second partner shows only if it was sampled too.
     lefts *= full.left / max(sizes[0], 1)
     rights *= (full.right or 0) / max(sizes[1], 1)
-    least = _REPEATS_IN_TEXT if only_text else _REPEATS
-    if lefts > least:
-        return "many-to-many" if rights > least else "many-to-one"
-    return "one-to-many" if rights > least else "one-to-one"
+    if lefts > _REPEATS:
+        return "many-to-many" if rights > _REPEATS else "many-to-one"
+    return "one-to-many" if rights > _REPEATS else "one-to-one"

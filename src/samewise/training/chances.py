@@ -25,8 +25,8 @@ from samewise.training.priors import Priors
 _BELIEF, _BELIEF_IN_ANCHORS = 20, 50
 # Relatives agree on a first name or a date of birth this often, as juniors and twins do.
 # Neighbours agree on a title or a business name far less.
-_KINSHIP = 0.02
-# Matches may differ on a mark this often; and no penalty is more than 12 bits.
+_KINSHIP, _MOST_TWINS = 0.02, 0.8
+# Matches may differ on a mark this often; and a penalty is at most 12 bits, or 36 on a mark.
 _MARK_SLIPS, _HARSHEST = 0.12, 2.0**-12
 # Two sources write their codes differently, and rivals already hold a family apart.
 _MARK_SLIPS_WITH_RIVALS = 0.6
@@ -71,6 +71,7 @@ def _matches_and_unrelated(
     u[:, CLOSE] = _blend(priors.follows / 2, pooled_m, pooled_u)
     m[:, DIFFERING] = _blend(priors.follows / 2, pooled_u, pooled_m)
     m[child], u[child] = _smoothed(of_m[child], m[child]), _smoothed(of_u[child], u[child])
+    m[child & priors.lasting] = m[child & priors.lasting, AGREEING][:, None]
 
     for row in np.flatnonzero(priors.graded):
         size = priors.sizes[row]
@@ -82,6 +83,8 @@ def _matches_and_unrelated(
     u = np.where(unique[:, None], np.minimum(u, priors.u[:, None]), u)
     # Plain disagreement is never evidence for a match.
     u = np.maximum(u, m * (np.arange(LEVELS) == priors.sizes[:, None, None] - 1))
+    # What another comparison has counted is not counted again.
+    u[priors.only_against] = np.maximum(u, m)[priors.only_against]
     # Nor does a lesser level outweigh full agreement, unless the data plainly shows it: the two
     # ends of a payment may always be a day apart.
     seen = of_m > 3 + 0.002 * of_m.sum(axis=-1, keepdims=True)
@@ -108,10 +111,16 @@ def _neighbours(counts: Floats, m: Floats, u: Floats, priors: Priors) -> Floats:
     chances = _smoothed(counts, _blend(priors.shared, m, u))
     home = priors.shared >= 0.5
     chances[home] = _sharing(chances, m, u, (priors.shared**2 / 2, 1), priors)[home]
+    twins = _sharing(chances, m, u, (_KINSHIP, _MOST_TWINS), priors)
     kinship = np.where(priors.graded, _KINSHIP / 10, _KINSHIP)
     chances[priors.anchor] = _blend(kinship, np.broadcast_to(priors.m[:, None], u.shape), u)[
         priors.anchor
     ]
+    # Twins of different sex are plainly no matches, and show how many twins there are in all.
+    chances[priors.lasting] = u[priors.lasting]
+    both_sexes = (u[priors.lasting, 0, 0] < 0.6).any()
+    birth = priors.anchor & ~priors.naming & both_sexes
+    chances[birth] = twins[birth]
     return chances
 
 
@@ -174,8 +183,11 @@ def restrain(
     # However differently they write, they do not name another model.
     clashing = priors.marks[:, None] & (np.arange(LEVELS) == priors.sizes[:, None] - 1)
     allowed[clashing] = _MARK_SLIPS / (1 + rivalled)
+    # Matches may be worded quite differently, if rivals or an address can tell them from a family.
+    at_a_place = (priors.identifying & (priors.shared > 0.5)).any()
+    allowed[priors.only_against & (rivalled or at_a_place)] = 1
     seen = _from_here_down(counts[..., M].sum(axis=1) * (priors.u > 0))
     excess = np.where(slips, seen / (allowed * seen[:, :1] + 3), 0)
     return np.minimum(
         penalties / np.maximum.accumulate(excess, axis=1).clip(1 - easing, 4), 1
-    ).clip(_HARSHEST)
+    ).clip(np.where(priors.marks, _HARSHEST**3, _HARSHEST)[:, None])

@@ -120,7 +120,7 @@ def _expect(
         live = np.flatnonzero(weights > _HOPELESS)
         rivals = sample.rivals.take(live)
         if sample.likeness is not None:
-            weights[live] = rank_rivals(rivals, weights[live], sample.likeness[live])
+            weights[live] = rank_rivals(rivals, weights[live], sample.likeness[live], cardinality)
         probabilities[live] = compete(rivals, weights[live], cardinality, rounds=4)
         matches[:] = np.bincount(patterns.of, probabilities, len(matches))
     near *= patterns.pairs - matches
@@ -153,7 +153,8 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
     iterations, converged = 0, False
     while not converged and iterations < MOST_ITERATIONS:
         # Penalties stop easing after a while, or a few pairs could go in and out for ever.
-        penalties = restrain(penalties, counts, priors, not unrivalled, 0.3 * (iterations < 30))
+        earlier = penalties
+        penalties = restrain(earlier, counts, priors, not unrivalled, 0.3 * (iterations < 30))
         chances = maximise(counts, rareness, priors)
         chances[..., M] = (chances[..., M] * penalties[:, None]).clip(VETO)
         boost, before = _boost(matches, sample), shares[M]
@@ -170,6 +171,8 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
         # Some relatives and namesakes are always expected, whether or not any has turned up.
         near_misses = (shares[NEIGHBOUR:U].sum(axis=1) + 1 + fewer / 100) * kinds
         converged = bool(np.abs(shares[M] - before).sum() < _SETTLED * matches + 0.02)
+        # Nothing may have moved yet only because a penalty is still far too small.
+        converged &= bool((penalties > earlier / 2).all())
     return Estimate(
         chances, matches, near_misses, weights, probabilities, converged, iterations, boost
     )

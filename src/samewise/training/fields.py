@@ -33,6 +33,7 @@ _NOT_WHOSE = "|".join(
 )
 WHOLE_RECORD = "whole record"
 _WORDED = {*VAGUE, "person_name", "person_or_organization", "list", "address", "city"}
+_OF_BIRTH = f"{date.BIRTH}|age|^(?:year|month|day)$"
 _MEANINGLESS = r"\w|col|column|field|var|unnamed"
 
 
@@ -71,7 +72,7 @@ def _gather(groups: Sequence[Group]) -> list[tuple[Kind, list[Seen]]]:
         for other_kind, others in fields:
             if other_kind is not kind or _tables(columns) & _tables(others):
                 continue
-            says_so = all(c.glimpse.named(f"{date.BIRTH}|age") for c in (*columns, *others))
+            says_so = all(c.glimpse.named(_OF_BIRTH) for c in (*columns, *others))
             if kind.name not in VAGUE[:3] if kind.pairs_by_content else says_so:
                 others += columns
                 break

@@ -4,12 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from samewise.blocking.keys import Keys, make_blocks
 from samewise.comparing.comparer import Slot
 from samewise.core.protocols import MISSING, RARITIES
-from samewise.fields.glimpse import header_words
+from samewise.fields.glimpse import english_words
 from samewise.fields.identifier import ISSUED
 from samewise.scoring.fellegi_sunter import VETO, M
 from samewise.training.em import Estimate
@@ -32,12 +30,15 @@ def settle_by_identifiers(
         worst = len(slot.comparison.levels) - 1
         equal = make_blocks([keys[slot.field.name]], sample.shape, thin=False).count
         # With too few pairs to judge by, one that an authority issued is taken at its word.
-        unique = re.search(rf"\b(?:{ISSUED})\b", header_words(slot.field.name)) is not None
+        unique = re.search(rf"\b(?:{ISSUED})\b", english_words(slot.field.name)) is not None
         if equal >= _ENOUGH_PAIRS:
             unique = (probabilities[levels == 0] >= 0.5).sum() >= (1 - _AT_ODDS) * equal
         if unique:
             chances[row, :, 0, M + 1 :] *= _DECISIVE
         among_matches = levels[(probabilities > 0.9) & (levels != MISSING)]
-        if unique and (equal < _ENOUGH_PAIRS or np.mean(among_matches == worst) <= _AT_ODDS):
+        # Where many matches differ on it, one holder gets several, as with renewed passports.
+        if unique and (among_matches == worst).sum() <= max(
+            _AT_ODDS * len(among_matches), _ENOUGH_PAIRS * (equal < _ENOUGH_PAIRS)
+        ):
             chances[row, :, worst, M] = VETO
     return replace(estimate, chances=chances)

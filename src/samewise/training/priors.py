@@ -15,8 +15,6 @@ from samewise.training.anchors import find_anchors, find_marks
 from samewise.training.dependence import find_parents
 from samewise.training.sampling import Sample
 
-_COUNTED = ("identifier", "email", "phone")
-
 
 @dataclass(frozen=True)
 class Priors:
@@ -33,7 +31,10 @@ class Priors:
     # What sets the members of a family of things apart: a model number, a year.
     marks: Bools
     incidental: Bools
+    # As in `Comparison`.
     graded: Bools
+    lasting: Bools
+    only_against: Bools
     # What lookalikes must agree on, and what they agree on only by chance.
     naming: Bools
     identifying: Bools
@@ -51,23 +52,59 @@ class Priors:
         return np.array([neighbours, lookalikes])
 
 
-def expect(slots: Sequence[Slot], sample: Sample, probes: Mapping[str, Outcomes]) -> Priors:
-    comparisons = [slot.comparison for slot in slots]
-    m, u = np.zeros((2, len(slots), LEVELS))
+def _chances(slot: Slot, naming: bool) -> Floats:
+    """The kind's `m` and `u` for a comparison's levels, suited to the column at hand."""
+    comparison = slot.comparison
+    column, last = slot.field.parts[comparison.parts[0]], len(comparison.levels) - 1
+    chances = np.zeros((2, LEVELS))
+    m, u = chances[:, : last + 1]
+    m[:], u[:] = zip(*((level.m, level.u) for level in comparison.levels), strict=True)
+    if comparison.labels and 2 * len(column.values) > (column.codes >= 0).sum():
+        # Values that hardly repeat are no labels from a short list.
+        u[0] *= 0.02
+    if comparison.wordy:
+        spaces = column.values.head(2000).str.count_matches(" ").to_numpy().mean()
+        m += np.clip((spaces - 2) / 4, 0, 1) * (comparison.wordy - m)
+    if naming and comparison.incidental:
+        m[last] *= 0.05
+    if naming and comparison.serial:
+        # With no name to go by, one digit makes another code.
+        m[1:] *= 0.02
+        u[1:last] = 0.01
+    return chances / chances.sum(axis=1, keepdims=True)
+
+
+def _contexts(slots: Sequence[Slot]) -> Array:
+    """The context that each level of each comparison gives to those that follow it."""
     says = np.full((len(slots), LEVELS), ALONE)
-    for row, comparison in enumerate(comparisons):
-        for place, level in enumerate(comparison.levels):
-            m[row, place], u[row, place] = level.m, level.u
-            says[row, place] = CONTEXTS.index(level.says)
-        if comparison.name in ("category", "city", "region"):
-            # Values that hardly repeat are no labels from a short list.
-            column = slots[row].field.parts["value"]
-            u[row, :1] *= 0.02 if 2 * len(column.values) > (column.codes >= 0).sum() else 1
-        if comparison.wordy:
-            values = slots[row].field.parts[comparison.parts[0]].values
-            spaces = values.head(2000).str.count_matches(" ").to_numpy().mean()
-            wordy = m[row, : len(comparison.wordy)]
-            wordy += np.clip((spaces - 2) / 4, 0, 1) * (comparison.wordy - wordy)
+    for row, slot in zip(says, slots, strict=True):
+        levels = slot.comparison.levels
+        row[: len(levels)] = [CONTEXTS.index(level.says) for level in levels]
+    return says
+
+
+def _each(slots: Sequence[Slot], quality: Callable[[Comparison], bool]) -> Bools:
+    return np.array([quality(slot.comparison) for slot in slots], bool)
+
+
+def _identifying(slots: Sequence[Slot], naming: Bools, anchor: Bools, shared: Floats) -> Bools:
+    """What lookalikes agree on only by chance."""
+    found = np.array([slot.identifying for slot in slots], bool) & ~naming
+    if not found.any() and not _each(slots, lambda c: c.graded)[naming].any():
+        found = _each(slots, lambda c: c.company)
+    # Branches share a head office's telephone, but not its door.
+    places = found & (shared > 0.5)
+    return places | (found & anchor) if places.any() else found
+
+
+def _single(slots: Sequence[Slot], naming: Bools, follows: Floats) -> bool:
+    one_field = len({slot.field.name for slot in slots}) == 1
+    all_follow = naming.any() and (naming | follows[:, naming].any(axis=1)).all()
+    return bool(naming.sum() < 2 and (one_field or all_follow))
+
+
+def expect(slots: Sequence[Slot], sample: Sample, probes: Mapping[str, Outcomes]) -> Priors:
+    says = _contexts(slots)
 
     def said(outcomes: Outcomes) -> Array:
         return np.take_along_axis(says.astype(np.uint8), outcomes // RARITIES, axis=1)
@@ -75,43 +112,27 @@ def expect(slots: Sequence[Slot], sample: Sample, probes: Mapping[str, Outcomes]
     candidates, random = np.split(said(sample.outcomes), [sample.pairs.size], axis=1)
     anchor, naming = find_anchors(slots, sample.pairs, candidates == AGREEING)
     follows = find_parents(slots, anchor, random, {name: said(o) for name, o in probes.items()})
-
-    for row in np.flatnonzero(naming).tolist():
-        if comparisons[row].incidental:
-            m[row, len(comparisons[row].levels) - 1] *= 0.05
-        if slots[row].field.kind.name in _COUNTED:
-            # Codes are handed out in order, so with no name to go by, one digit makes another.
-            m[row, 1:] *= 0.02
-            u[row, 1 : len(comparisons[row].levels) - 1] = 0.01
-
-    def each(quality: Callable[[Comparison], object]) -> Array:
-        return np.array([quality(comparison) for comparison in comparisons], float)
-
+    chances = np.reshape(list(map(_chances, slots, naming)), (len(slots), 2, LEVELS))
+    shared = np.array([slot.comparison.shared for slot in slots], float)
     # Somebody else's name, such as a director's, is something that neighbours may share.
-    shared = np.where(each(lambda c: c.anchor) > anchor, 0.3, each(lambda c: c.shared))
-    # The more columns of no known meaning there are, the less any one is likely to identify.
-    incidental = each(lambda c: c.incidental) > 0
-    identifying = np.array([slot.identifying for slot in slots], bool) & ~naming
-    # Namesakes keep different company.
-    if not identifying.any() and not (naming & (each(lambda c: c.graded) > 0)).any():
-        identifying = each(lambda c: c.name == "list") > 0
-    # Branches share a head office's telephone, but not its door.
-    places = identifying & (shared > 0.5)
-    one_field = len({slot.field.name for slot in slots}) == 1
+    shared[_each(slots, lambda c: c.anchor) & ~anchor] = 0.3
+    incidental = _each(slots, lambda c: c.incidental)
     return Priors(
         Layout(says, tuple(tuple(np.flatnonzero(row).tolist()) for row in follows)),
-        m=m / m.sum(axis=1, keepdims=True),
-        u=u / u.sum(axis=1, keepdims=True),
+        m=chances[:, 0],
+        u=chances[:, 1],
         shared=shared,
         follows=follows.max(axis=1, initial=0),
+        # The more columns of no known meaning there are, the less any one is likely to identify.
         trust=np.where(incidental, min(1, 3 / max(incidental.sum(), 1)), 1),
         anchor=anchor,
         marks=find_marks(slots, naming),
         incidental=incidental,
-        graded=each(lambda c: c.graded) > 0,
+        graded=_each(slots, lambda c: c.graded),
+        lasting=_each(slots, lambda c: c.lasting),
+        only_against=_each(slots, lambda c: c.only_against),
         naming=naming,
-        identifying=places | (identifying & anchor) if places.any() else identifying,
-        single=naming.sum() < 2
-        and (one_field or bool((naming | follows[:, naming].any(axis=1)).all() and naming.any())),
-        sizes=each(lambda c: len(c.levels)).astype(np.int64),
+        identifying=_identifying(slots, naming, anchor, shared),
+        single=_single(slots, naming, follows),
+        sizes=np.array([len(slot.comparison.levels) for slot in slots], np.int64),
     )

@@ -8,6 +8,7 @@ import polars as pl
 
 from samewise.core.threads import in_parallel
 from samewise.fields.cleaning import plain
+from samewise.fields.date import BIRTH_DATE, DATE, spans_a_generation
 from samewise.fields.glimpse import Glimpse, glimpse, share
 from samewise.fields.person import NAME_HEADER
 from samewise.fields.registry import kind_of, recognise
@@ -52,6 +53,15 @@ def _in_context(columns: list[Seen]) -> list[Seen]:
     return [c if c.by_user else replace(c, role=changes.get(c.name, c.role)) for c in columns]
 
 
+def _with_bare_births(columns: list[Seen]) -> list[Seen]:
+    """A bare `year`, `month` and `day` are a date of birth, if only another table has one."""
+    having = {column.table for column in columns if kind_of(column.role) is BIRTH_DATE}
+    bare = [c for c in columns if c.role in DATE.pieces and c.glimpse.header == c.role]
+    tables = {c.table for c in bare if c.role == "year" and spans_a_generation(c.glimpse)} - having
+    births = {id(c) for c in bare if having and c.table in tables and not c.by_user}
+    return [replace(c, role=f"birth_{c.role}") if id(c) in births else c for c in columns]
+
+
 def see(
     sources: Sequence[Source], usable: Sequence[Sequence[str]], chosen: Mapping[str, str]
 ) -> list[Seen]:
@@ -60,11 +70,12 @@ def see(
         column = glimpse(name, sources[table].columns[name])
         return Seen(table, name, column, chosen.get(name) or recognise(column), name in chosen)
 
-    return [
+    columns = [
         column
         for table, names in enumerate(usable)
         for column in _in_context(in_parallel(look, [(table, name) for name in names]))
     ]
+    return _with_bare_births(columns)
 
 
 def _joined(groups: list[Group], one: Seen, other: Seen) -> list[Group]:

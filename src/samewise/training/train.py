@@ -13,6 +13,7 @@ from samewise.fields.records import Records
 from samewise.resolving.answers import Answers
 from samewise.training import cardinality as cardinalities
 from samewise.training import em, rules, screening
+from samewise.training.anchors import worth_comparing
 from samewise.training.identifiers import settle_by_identifiers
 from samewise.training.sampling import (
     random_pairs,
@@ -78,13 +79,14 @@ def train(
     first: Cardinality = (
         "many-to-many" if full.right is None and apart is None else cardinality or "one-to-one"
     )
+    comparer = comparer.only(worth_comparing(comparer.slots))
     if len(comparer.slots) > screening.MOST_COMPARISONS:
         core = screening.core(comparer)
         matches = likely_matches(attempt(records, rows, core, keys, first, apart), 0.9)[0]
         comparer = screening.telling(
             comparer, core, matches.among(rows), random_pairs(shape, matches).among(rows)
         )
-    trial = attempt(records, rows, comparer, keys, first, apart)
+    trial = unranked = attempt(records, rows, comparer, keys, first, apart)
     if first != "many-to-many":
         trial = ranked_if_better(trial, rows, first)
     # Where relatives look alike, a second partner is no sign that a table repeats anybody.
@@ -93,8 +95,7 @@ def train(
         and full.right is not None
         and not cardinalities.relatives_alike(comparer.slots)
     ):
-        only_text = bool(trial.priors.graded.any() and not trial.priors.identifying.any())
-        cardinality = cardinalities.decide(trial.sample, trial.estimate, full, only_text=only_text)
+        cardinality = cardinalities.decide(unranked, full)
         if cardinality != first:
             trial = replace(trial, estimate=em.fit(trial.sample, trial.priors, cardinality))
 

@@ -89,7 +89,8 @@ def ranked_if_better(trial: Trial, rows: Rows, cardinality: Cardinality) -> Tria
     if likeness is None:
         return trial
     rivals = trial.sample.rivals
-    ranked = compete(rivals, rank_rivals(rivals, estimate.weights, likeness), cardinality, 4)
+    weights = rank_rivals(rivals, estimate.weights, likeness, cardinality)
+    ranked = compete(rivals, weights, cardinality, 4)
     if (ranked > 0.9).sum() < (estimate.probabilities > 0.9).sum():
         return trial
     sample = replace(trial.sample, likeness=likeness)
