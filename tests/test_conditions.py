@@ -44,6 +44,8 @@ NAMES = "jaro_winkler(first) > 0.9 and jaro_winkler(`last name`) > 0.9"
         (f"{NAMES} and contains(right.school, 'coll')", {2}),
         (f"{NAMES} and left.died >= 2020", {3}),
         (f"{NAMES} and left.died < '2019-03-03'", {2}),
+        (f"{NAMES} and left.died > 2019-10-11", {3}),
+        (f"{NAMES}\n AND left.job <> 'clerk' AND left.job <> '\\x #'", {1}),
     ],
 )
 def test_rules(rule, linked):
@@ -87,6 +89,7 @@ def test_a_rule_on_an_identifier_is_a_plain_join():
         ("__import__('os').getcwd()", "is no condition"),
         ("left.first.__class__", "is no condition"),
         ("jaro_winkler(first) >", "Cannot read"),
+        ("ssn#2 and first", "backticks"),
         ("jaro_winkler(first)", "is no condition"),
         ("jaro(frist) > 0.9", "Did you mean 'first'"),
         ("left.school = 'x'", "left table"),

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 from samewise.core.errors import SamewiseError
 
 SIDES = ("left", "right")
-_TOKEN = re.compile(r""""[^"]*"|'[^']*'|`([^`]+)`|[<>!=]?=|\b(?:AND|OR|NOT|IN)\b""")
+# What is written otherwise than in Python, whose parser reads the rest.
+_TOKEN = re.compile(
+    r"""(?P<text>"[^"]*"|'[^']*')|`(?P<column>[^`]+)`|(?P<date>\b\d{4}-\d\d-\d\d\b)"""
+    r"|<>|[<>!=]?=|\b(?:AND|OR|NOT|IN)\b|[\r\n#]"
+)
+# Python would skip all that follows a #, so it gets a character that Python refuses.
+_IN_PYTHON = {"=": "==", "<>": "!=", "\r": " ", "\n": " ", "#": "?"}
 _LONGEST, _MOST_NODES = 5000, 250
 
 
@@ -42,10 +48,12 @@ def parse(text: str) -> Syntax:
     quoted: dict[str, str] = {}
 
     def plain(token: re.Match[str]) -> str:
-        if token[1]:
-            quoted[name := f"_column_{len(quoted)}_"] = token[1]
+        if token["column"]:
+            quoted[name := f"_column_{len(quoted)}_"] = token["column"]
             return name
-        return "==" if token[0] == "=" else token[0].lower()
+        if token["text"] or token["date"]:
+            return repr(token["date"] or token["text"][1:-1])
+        return _IN_PYTHON.get(token[0], token[0].lower())
 
     try:
         tree = ast.parse(_TOKEN.sub(plain, text[:_LONGEST]).strip(), mode="eval").body
