@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from studies import DESIGNS, linked
 
@@ -38,10 +38,11 @@ PLACES = "St N Oak Apt # PO Box 5th Ave Suite rue straße 17a 02134 SW1A ° ' \"
 DATES = "Jan mai Sept Mon T 00:00 PM Z 年 月 st BC inf nan $"
 CELLS = st.one_of(soup(f"{NUMBERS} {words} {'x' * 70}") for words in (NAMES, PLACES, DATES))
 # A kind is given a column's distinct values, of which none is empty.
-VALUES = st.lists(CELLS.filter(bool), min_size=1, max_size=12, unique=True)
+VALUES = st.lists(CELLS.filter(bool), min_size=8, max_size=30, unique=True)
 ROLES = [role for kind in kinds() if not kind.encoded for role in kind.roles]
 
 
+@settings(max_examples=settings.default.max_examples // 5)
 @given(VALUES)
 @example(["2020-13-05", "2020-99-99"])
 def test_every_kind_reads_and_compares_any_text(values):

@@ -74,6 +74,12 @@ def test_tuning(panel, method, source):
     assert tuning.table["recall"][0] >= tuning.table["recall"][-1]
 
 
+@pytest.mark.parametrize("options", [{"weights": ["first=3"]}, {"columns": "org_id=ein"}])
+def test_options_are_checked_as_for_linking(panel, options):
+    with pytest.raises(sw.SamewiseError, match="dict"):
+        sw.tune(panel[0], **options)
+
+
 def test_tuning_needs_two_organizations():
     with pytest.raises(sw.SamewiseError, match="two or more"):
         sw.tune(filed(OTHERS, OTHERS))

@@ -1,6 +1,6 @@
 """Active learning: ask about the pairs whose answers teach the most."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from samewise.core.errors import SamewiseError
+from samewise.core.keywords import checked
 from samewise.core.pairs import Pairs, ordered
 from samewise.core.progress import Progress, Watcher
 from samewise.jobs.dedupe import dedupe
 from samewise.jobs.guided.subjects import on_tables
 from samewise.jobs.link import link
 from samewise.jobs.naming import ENDS
-from samewise.jobs.options import Names, Same, for_tables, names, same_columns
+from samewise.jobs.options import Names, Same, for_tables
 from samewise.jobs.result import Result
 from samewise.jobs.side_by_side import side_by_side
 from samewise.resolving.answers import UNSURE
@@ -64,16 +65,18 @@ class ActiveLearner:
         progress: Watcher | None = None,
     ) -> None:
         self._tables = [left] if right is None else [left, right]
-        self._options: dict[str, Any] = {
+        self._job: Callable[..., Result] = dedupe if right is None else link
+        given: dict[str, Any] = {
             "id": id,
             "fields": fields,
-            "use": names(use),
-            "ignore": names(ignore),
-            "same": list(map("=".join, same_columns(same))),
-            "block": names(block),
+            "use": use,
+            "ignore": ignore,
+            "same": same,
+            "block": block,
             "aliases": aliases,
             **for_tables(right is not None, cardinality, unique_within),
         }
+        self._options = checked(self._job, given)
         path = None if labels is None else as_path(labels)
         clock = Progress(progress) if progress else Progress()
         self._sitting = on_tables(self._tables, path, self._options, clock)
@@ -126,10 +129,7 @@ class ActiveLearner:
         path = self._sitting.file.path
         # By its path, so that no output may take the file's place.
         labels = path if path and self._sitting.lines.size else self.labels
-        options = self._options | {"labels": labels} | options
-        if self._naming.link:
-            return link(self._tables[0], self._tables[1], **options)
-        return dedupe(self._tables[0], **options)
+        return self._job(*self._tables, **self._options | {"labels": labels} | options)
 
     def side_by_side(self, pair: Question) -> list[tuple[str, str, str]]:
         """For each column, or two that are paired: its name, and the two rows' values as text."""

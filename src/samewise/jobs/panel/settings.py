@@ -8,10 +8,12 @@ from typing import TypeAlias
 import polars as pl
 
 from samewise.core.errors import SamewiseError
+from samewise.core.keywords import options_in
 from samewise.core.model import Additive, Method, Model
 from samewise.fields.cleaning import fold, squash
 from samewise.fields.given_names import Nicknames
 from samewise.fields.member import BOARD_MEMBER
+from samewise.jobs.keywords import PanelKeywords
 from samewise.jobs.labels import read_columns
 from samewise.jobs.options import names, one_of
 from samewise.jobs.panel.evidence import COMPARISONS, FIELD
@@ -36,6 +38,13 @@ class Settings:
     threshold: float
     nicknames: Nicknames
     saved: Model | None
+
+
+def check_forms(**given: object) -> None:
+    """Check, as `link_panel` does, the options that other functions share with it."""
+    options = options_in(PanelKeywords)
+    for name, value in given.items():
+        options[name].form.check(name, value)
 
 
 def _problem(model: Model) -> str | None:
@@ -101,6 +110,7 @@ def settle(
     nicknames: NicknamesLike = None,
     model: Model | PathLike | None = None,
 ) -> Settings:
+    check_forms(weights=weights, nicknames=nicknames, model=model)
     saved = None if model is None else load_model(model, "panel", _problem)
     usual: Method = saved.method if saved else "weighted"
     chosen: Method = one_of(method, _METHODS, "method") if method else usual

@@ -14,7 +14,7 @@ from samewise.jobs.panel.boards import Boards, Seats, arrange
 from samewise.jobs.panel.columns import find_roles
 from samewise.jobs.panel.evidence import FIELD, Evidence, gather
 from samewise.jobs.panel.fitting import fit_em, fit_logistic
-from samewise.jobs.panel.settings import Settings
+from samewise.jobs.panel.settings import Settings, check_forms
 from samewise.resolving.answers import Answers
 from samewise.tables import TableLike
 
@@ -54,6 +54,7 @@ def study(
     ignore: Names,
     follow_mergers: bool,
 ) -> Study:
+    check_forms(id=id, columns=columns, ignore=ignore)
     with progress.stage("read"):
         opened = [panel] if isinstance(panel, Opened) else open_tables([panel])
         (source,) = identify(opened, Options(id, ignore=names(ignore)))
