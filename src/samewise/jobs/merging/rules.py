@@ -83,11 +83,10 @@ def _source_rule(text: str, inputs: Sequence[Input], columns: list[str], link: b
     # A column may lack a value this month and have it the next, but not lack them all.
     unknown = [name for name in preferred if name not in known]
     if unknown and (not column or len(unknown) == len(preferred)):
+        hint = "" if column else " To go by a column, write source:COLUMN:VALUE."
         raise SamewiseError(
             f"--merge-rule prefers the source {unknown[0]!r}, which is not among "
-            f"{', '.join(sorted(filter(None, known))[:30])}."
-            + " To go by a column, write source:COLUMN:VALUE."
-            * (not column)
+            f"{', '.join(sorted(filter(None, known))[:30])}.{hint}"
         )
     return Rule("source", column, preferred)
 

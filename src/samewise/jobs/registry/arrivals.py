@@ -91,8 +91,8 @@ def column_notes(table: pl.DataFrame, state: State, name: str) -> list[str]:
             f"{name} has none of the columns that the registry compares ({', '.join(compared)}). "
             f"Pair them with its own, as in --column {absent[0]}={(unknown or ['OTHER'])[0]}."
         )
-    cure = " If it has them under other names, pair them with --column." * bool(unknown)
-    return [f"The table lacks {', '.join(absent)}.{cure}"] * bool(absent)
+    cure = " If it has them under other names, pair them with --column." if unknown else ""
+    return [f"The table lacks {', '.join(absent)}.{cure}"] if absent else []
 
 
 def exported_sources(table: pl.DataFrame, state: State) -> pl.Series | None:

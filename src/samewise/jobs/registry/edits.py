@@ -116,7 +116,7 @@ def ids_in(given: Input, state: State, reading: Reading) -> pl.Series:
 def named_records(sql: Sql, ids: pl.Series) -> pl.DataFrame:
     found = sql.select(RECORDS, id=ids.unique())
     if len(unknown := ids.filter(~ids.is_in(found["id"].implode()))):
-        others = f", nor {len(unknown) - 1:,} of the others" * (len(unknown) > 1)
+        others = f", nor {len(unknown) - 1:,} of the others" if len(unknown) > 1 else ""
         raise SamewiseError(
             f"The registry has no record {unknown[0]!r}{others}, so nothing was removed. Give "
             "records' ids, not entities', and the --source that they were added with."

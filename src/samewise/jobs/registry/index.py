@@ -18,7 +18,7 @@ from samewise.jobs.registry.state import Index, State
 _RECENT_SHARE = 0.1
 
 
-def enter(sql: Sql, index: Index, fields: Sequence[Cleaned], numbers: Rows) -> Index:
+def _enter(sql: Sql, index: Index, fields: Sequence[Cleaned], numbers: Rows) -> Index:
     """Keep records' cleaned parts, and count their values."""
     if not len(numbers):
         return index
@@ -30,13 +30,19 @@ def enter(sql: Sql, index: Index, fields: Sequence[Cleaned], numbers: Rows) -> I
     return counts.count(sql, replace(index, recent=index.recent + len(numbers)), fields, counted, 1)
 
 
-def settled(sql: Sql, state: State) -> Index:
-    """The index, with its recent rows settled if they are enough to be worth the pages."""
-    if state.index.recent < _RECENT_SHARE * state.records:
-        return state.index
-    for layers in (KEYS, COUNTS):
-        sql.settle(layers)
-    return replace(state.index, recent=0)
+def extend(
+    sql: Sql, state: State, fields: Sequence[Cleaned], rows: int, numbers: Rows
+) -> tuple[State, blocks.Lookup]:
+    """Look some rows up, and add the first of them to the index under these `numbers`."""
+    new = [field.take(np.arange(len(numbers))) for field in fields]
+    index = _enter(sql, state.index, new, numbers)
+    lookup = blocks.look_up(sql, index, fields, rows)
+    lookup.file(sql, numbers)
+    if index.recent >= _RECENT_SHARE * state.records:
+        for layers in (KEYS, COUNTS):
+            sql.settle(layers)
+        index = replace(index, recent=0)
+    return replace(state, index=index), lookup
 
 
 def withdraw(sql: Sql, state: State, numbers: Rows) -> Index:
@@ -57,6 +63,6 @@ def rebuild(sql: Sql, state: State, numbers: Rows, table: pl.DataFrame) -> Index
     if not len(numbers):
         return Index()
     fields = cleaned_fields(table, state, {})
-    index = enter(sql, keys.plan(state.fitted, fields, len(numbers)), fields, numbers)
+    index = _enter(sql, keys.plan(state.fitted, fields, len(numbers)), fields, numbers)
     blocks.look_up(None, index, fields, len(numbers)).file(sql, numbers, new=True)
     return replace(index, recent=0)

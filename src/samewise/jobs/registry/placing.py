@@ -10,7 +10,6 @@ from samewise.core.pairs import ordered, places_among
 from samewise.core.progress import Progress
 from samewise.jobs.registry import index
 from samewise.jobs.registry.background import background
-from samewise.jobs.registry.blocks import look_up
 from samewise.jobs.registry.cells import cleaned_fields, table_of
 from samewise.jobs.registry.keys import FEW_RECORDS
 from samewise.jobs.registry.regrouping import Neighbourhood, regroup_all, regroup_near
@@ -93,13 +92,8 @@ def place_near(
         if moving.is_empty():
             return Placed(state, moving, np.empty(0, np.int64))
         others, numbers = background(sql, state), arriving["number"].to_numpy()
-        table = table_of(moving["cells"], state.columns)
-        fields = cleaned_fields(table, state, others.witnesses)
-        new = [field.take(np.arange(len(numbers))) for field in fields]
-        state = replace(state, index=index.enter(sql, state.index, new, numbers))
-        lookup = look_up(sql, state.index, fields, moving.height)
-        lookup.file(sql, numbers)
-        state = replace(state, index=index.settled(sql, state))
+        fields = cleaned_fields(table_of(moving["cells"], state.columns), state, others.witnesses)
+        state, lookup = index.extend(sql, state, fields, moving.height, numbers)
     with progress.stage("search"):
         # At first each arrival is expected to have a match, so that none is overlooked.
         hopeful = expecting(state, len(numbers))

@@ -122,11 +122,8 @@ class Registry:
             ids = [ids]
         if (ids is None) == (table is None) or isinstance(ids, pl.DataFrame | os.PathLike):
             raise SamewiseError("Give remove a list of ids, or a table of the records as table=.")
-        what = (
-            as_text(column_of([] if ids is None else list(ids)))
-            if table is None
-            else read_rows(table)
-        )
+        listed = as_text(column_of([] if ids is None else list(ids)))
+        what = listed if table is None else read_rows(table)
         return files.write(commands.remove(self._store, what, Reading(id, source), self._clock()))
 
     def refit(

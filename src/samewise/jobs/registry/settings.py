@@ -7,9 +7,9 @@ from typing import Any, TypedDict
 
 from samewise.core.errors import SamewiseError
 from samewise.core.model import Model
-from samewise.jobs.options import Names, Options, Same, names, read_aliases, same_columns
+from samewise.jobs.options import Names, Options, Same, flag_of, names, read_aliases, same_columns
+from samewise.jobs.pipeline import saved_model
 from samewise.jobs.registry.state import Settings, State
-from samewise.jobs.saved import load_model
 from samewise.tables import PathLike, TableLike
 
 _ABOUT_COLUMNS = {"fields", "use", "ignore", "same"}
@@ -27,22 +27,19 @@ class Choices(TypedDict, total=False):
     model: Model | PathLike | None
 
 
-def _own_model(given: Model | PathLike, options: Options) -> Model:
-    model = load_model(given, "dedupe")
-    blocking = model.blocking
-    if (
+def _own_model(options: Options) -> Model | None:
+    model = saved_model(options, "dedupe")
+    if model and (
         model.method != "em"
         or model.vetoes
         or model.unique_within
-        or blocking.by_user
-        or blocking.later
+        or model.blocking.by_user
+        or model.blocking.later
     ):
         raise SamewiseError(
             "A registry takes a model of the method em, fitted without --block, --veto and "
             "--unique-within. Fit such a one, or leave out --model."
         )
-    if model.aliases and not options.aliases:
-        raise SamewiseError("The model was fitted with aliases. Give them again with --aliases.")
     return model
 
 
@@ -74,10 +71,9 @@ class Chosen:
         if self.model and self.model.fit != state.fitted.fit:
             changed.append("model")
         if changed:
-            option = "field" if changed[0] == "fields" else changed[0]
             raise SamewiseError(
-                f"The registry was set up with another --{option}. Leave it out, or change it "
-                "for all of the records with `registry refit`."
+                f"The registry was set up with another {flag_of(changed[0])}. Leave it out, or "
+                "change it for all of the records with `registry refit`."
             )
         return state
 
@@ -85,7 +81,6 @@ class Chosen:
 def chosen(given: Choices) -> Chosen:
     if unknown := set(given) - set(Choices.__annotations__):
         raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
-    model = given.get("model")
     options = Options(
         fields=dict(given.get("fields") or {}),
         use=names(given.get("use")),
@@ -93,8 +88,8 @@ def chosen(given: Choices) -> Chosen:
         same=same_columns(given.get("same")),
         threshold=given.get("threshold"),
         aliases=read_aliases(given.get("aliases")),
-        model=model,
+        model=given.get("model"),
     )
     settings = {name: getattr(options, name, None) for name in asdict(Settings())}
     settings = {name: value for name, value in settings.items() if value}
-    return Chosen(settings, _own_model(model, options) if model else None)
+    return Chosen(settings, _own_model(options))
