@@ -239,6 +239,15 @@ def test_match_estimates_how_many_rows_are_known(local, people):
     assert local.match(table.clear()).is_empty()
 
 
+def test_match_finds_people_in_a_register_without_duplicates(local, people):
+    table, first = people[0].with_columns(person=people[1]), people[1].is_first_distinct()
+    held = table.filter(first, pl.col("person") % 2 == 0)
+    local.add(held, ignore="person")
+    found = local.match(table.filter(~first)).select("id", pl.col("matched_id").cast(pl.Int64))
+    true = table.filter(~first).join(held, "person").select("id", "id_right")
+    assert f1(set(found.drop_nulls().rows()), set(true.rows())) > 0.97
+
+
 def catalogue(rng):
     """Products in families of three, and the words in which a shop offers each."""
     words = [surname(rng).lower() for _ in range(600)]

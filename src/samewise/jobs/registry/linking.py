@@ -1,4 +1,4 @@
-"""Matching rows with a store of texts by `link`, which fits a model to the two."""
+"""Matching rows with a store that has few duplicates by `link`, which fits a model to the two."""
 
 import numpy as np
 import polars as pl
@@ -20,20 +20,19 @@ from samewise.resolving.assignment import best_for_each
 
 # With fewer rows, a model fitted to them is no better than the store's.
 _ENOUGH_ROWS = 30
+# Shares of the records. Where only texts identify, many seeming duplicates are sister products.
+_FEW_DUPLICATES, _FEW_DUPLICATES_IN_TEXTS = 0.02, 0.5
 # A row with this share of another's likeness to a record is a variant of it, and no rival.
 _VARIANT = 0.85
 
 
 def needs_own_fit(state: State, rows: int) -> bool:
-    """Whether the records are texts with few duplicates, as in a catalogue.
-
-    The store's model has then seen hardly a match, and no kind knows how two sources' texts differ.
-    """
+    """Whether the store has too few duplicates for its model to know what a match looks like."""
     kinds = [kind_of(field.kind) for field in state.fitted.fields]
-    texts = any(kind.name in ("text", "organization") for kind in kinds)
     identified = any(k.name == "person_name" or (k.distinctive and k.name != "date") for k in kinds)
-    has_seen_matches = state.settings.own_model or 2 * state.entities < state.records
-    return rows >= _ENOUGH_ROWS and texts and not identified and not has_seen_matches
+    few = _FEW_DUPLICATES if identified else _FEW_DUPLICATES_IN_TEXTS
+    has_seen_matches = state.entities < (1 - few) * state.records
+    return rows >= _ENOUGH_ROWS and not (has_seen_matches or state.settings.own_model)
 
 
 def _totals(groups: Rows, chances: Floats) -> Floats:
