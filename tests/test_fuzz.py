@@ -158,6 +158,7 @@ def links():
 @given(st.just("y") | TERMS, TERMS)
 @example("y", "np.sum(z)")
 @example("y", "C(x, x)")
+@example("y", "C(x)")
 def test_any_formula(outcome, predictors):
     with suppress(sw.SamewiseError):
         assert np.isfinite(sw.regress(links(), f"{outcome} ~ {predictors}").params).all()

@@ -182,6 +182,9 @@ def set_up(formula: Formula, links: Pairs) -> Design:
             f"{found[0]!r}. A regression needs a number or two categories. Single one out, as in "
             f"I({name} == {found[0]!r}), or use crosstab."
         )
+    for factor, info in predictors.factor_infos.items():
+        for one in formula.within(factor.code):
+            one.check_levels(len(info.categories or ()))
     if not 0 < (terms := len(predictors.column_names)) <= _MOST_TERMS:
         raise SamewiseError(
             f"The formula has {terms:,} coefficients. Give it from 1 to {_MOST_TERMS:,}."
