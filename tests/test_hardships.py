@@ -90,12 +90,26 @@ def test_runs_that_fill_one_cache_at_once(install):
     assert call(install, 1, 1.25, 1j) == ("4 4.5 (2+2j)", False)
 
 
-def test_ctrl_c_while_compiling(tmp_path):
-    code = "import sys; from samewise.cli import main; sys.argv[1:] = ['demo']; main()"
-    with start(tmp_path, code) as run:
-        assert "Compiling" in run.stderr.readline()
-        run.send_signal(signal.SIGINT)
-        assert (run.stderr.read(), run.wait()) == ("", 128 + signal.SIGINT)
+INTERRUPTED = """
+import signal, sys
+from llvmlite.binding import ExecutionEngine
+from samewise.cli import main
+
+def find(engine, module, find=ExecutionEngine._find_module_ptr):
+    ExecutionEngine._find_module_ptr = find
+    signal.raise_signal(signal.SIGINT)
+    return find(engine, module)
+
+ExecutionEngine._find_module_ptr = find
+sys.argv[1:] = ["demo"]
+main()
+"""
+
+
+def test_ctrl_c_while_the_compiler_calls_back(tmp_path):
+    run = start(tmp_path, INTERRUPTED)
+    _compiling, *others = run.communicate()[1].splitlines()
+    assert (others, run.returncode) == ([], 128 + signal.SIGINT)
 
 
 def test_two_runs_to_one_output_leave_one_whole(tmp_path, people):

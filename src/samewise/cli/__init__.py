@@ -4,14 +4,20 @@ import gc
 import os
 import signal
 import sys
+from threading import Timer
+from traceback import walk_stack
+from types import FrameType
 
 from samewise.cli import allocators
 from samewise.core.errors import SamewiseError
 
 
-def _stop(number: int, _: object) -> None:
+def _stop(number: int, frame: FrameType | None) -> None:
     """Unwind, so that temporary files go. Polars raises on Ctrl-C too, and once is enough."""
-    if not isinstance(sys.exception(), KeyboardInterrupt):
+    if any("llvmlite" in caller.f_code.co_filename for caller, _ in walk_stack(frame)):
+        # The compiler's callbacks swallow exceptions, so try again in a moment.
+        Timer(0.02, signal.raise_signal, [number]).start()
+    elif not isinstance(sys.exception(), KeyboardInterrupt):
         raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
 
