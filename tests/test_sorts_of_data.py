@@ -147,3 +147,15 @@ def test_a_table_in_its_own_language(language):
     table = table_of(*SCRIPTS[language])
     assert list(kinds(sw.dedupe(table)).values()) == ["person_name", "birth_date", "address"]
     assert groups(table) == "AABC"
+
+
+def test_ages_meet_dates_of_birth_in_ten_rows():
+    given = "Ann Bob Carla Dan Eve Frank Gina Hal Ida Joe".split()
+    left = pl.DataFrame(
+        {"first_name": given, "last_name": words(10), "dob": [f"19{n}5-03-14" for n in range(10)]}
+    )
+    ages = pl.Series([119 - 10 * n - n % 2 for n in range(10)])
+    right = left.select("first_name", pl.col("last_name") + "s", age=ages)
+    assert links_of(sw.link(left.with_row_index("id"), right.with_row_index("id"))) == {
+        (n, n) for n in range(10)
+    }

@@ -162,6 +162,7 @@ BIRTH_DATE = replace(
             tuple(Level(name, m, u, agrees=name == "same") for name, m, u, _, _ in _LEVELS),
             parts=_PARTS,
             anchor=True,
+            partial=6,
         ),
     ),
     keys=(

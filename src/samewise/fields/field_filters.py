@@ -28,7 +28,7 @@ def _on_dice(clear: Comparison, part: str) -> Comparison:
         Level(f"Dice from {cut}", between * m, u, agrees=cut >= 0.6)
         for cut, m, u in zip(_CUTS[1:], _M, _U, strict=True)
     ]
-    return replace(clear, levels=(same, *levels, different), parts=(part,), wordy=())
+    return replace(clear, levels=(same, *levels, different), parts=(part,), wordy=(), partial=None)
 
 
 def _filtered(clear: Kind, ingredients: Mapping[str, str]) -> Kind:

@@ -65,6 +65,8 @@ class Comparison:
     graded: bool = False
     # The levels' `m` for values of many words, which have more ways to differ.
     wordy: tuple[float, ...] = ()
+    # The best level for a value that lacks the last of the `parts`, as an age lacks a day.
+    partial: int | None = None
     # Whether it says little about identity until the data shows otherwise.
     incidental: bool = False
     # Whether, in a record's name, it is what sets the members of a family of things apart.

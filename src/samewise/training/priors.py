@@ -15,6 +15,9 @@ from samewise.training.anchors import find_anchors, find_marks
 from samewise.training.dependence import find_parents
 from samewise.training.sampling import Sample
 
+# How often an age fits a stranger's date of birth.
+_PARTIAL_BY_CHANCE = 0.04
+
 
 @dataclass(frozen=True)
 class Priors:
@@ -52,6 +55,15 @@ class Priors:
         return np.array([neighbours, lookalikes])
 
 
+def _partial_pairs(slot: Slot) -> float:
+    """The greatest share of the matches in which a partial value could meet a whole one."""
+    parts = slot.field.parts
+    known = np.count_nonzero(np.logical_or.reduce([part.codes >= 0 for part in parts.values()]))
+    whole = np.count_nonzero(parts[slot.comparison.parts[-1]].codes >= 0)
+    # In quarters, so that a sample of the records gives what all of them do.
+    return min(round(8 * (known - whole) / known) / 4, 1) if whole else 0
+
+
 def _chances(slot: Slot, naming: bool) -> Floats:
     """The kind's `m` and `u` for a comparison's levels, suited to the column at hand."""
     comparison = slot.comparison
@@ -65,6 +77,11 @@ def _chances(slot: Slot, naming: bool) -> Floats:
     if comparison.wordy:
         spaces = column.values.head(2000).str.count_matches(" ").to_numpy().mean()
         m += np.clip((spaces - 2) / 4, 0, 1) * (comparison.wordy - m)
+    if comparison.partial is not None:
+        share = _partial_pairs(slot)
+        m[comparison.partial] += share * m[0]
+        u[comparison.partial] += share * _PARTIAL_BY_CHANCE
+        m[0] *= 1 - 0.9 * share
     if naming and comparison.incidental:
         m[last] *= 0.05
     if naming and comparison.serial:
