@@ -58,10 +58,8 @@ HEADER = (
 
 
 def _recognise(column: Glimpse) -> dict[str, float]:
-    if column.share("[a-z]|[\\p{Han}\\p{Hangul}]") < 0.7 or column.word_count > 12:
-        return {}
-    # A vendor's number is not its name.
-    if column.share(r"^\S*\d\S*$") > 0.5:
+    lettered, codes = column.share(r"[a-z\p{Han}\p{Hangul}]"), column.share(r"^\S*\d\S*$")
+    if lettered < 0.7 or codes > 0.5 or column.word_count > 12:
         return {}
     if column.named(f"{HEADER}|names?") and column.variety > 0.05:
         return {"organization": 0.7}

@@ -32,7 +32,7 @@ def _distinct(slots: Sequence[Slot]) -> int:
 
 
 def _own(slots: Sequence[Slot], records: int) -> list[Slot]:
-    """Those of the first well-filled field, and a person's before an organization's."""
+    """The comparisons of the first well-filled field; a person's comes before a firm's."""
     least = max([0.3 * records, *(_WELL_FILLED * slot.field.fullest for slot in slots)])
     full = [slot for slot in slots if slot.field.fullest >= least]
     full.sort(key=lambda slot: slot.field.kind.name == "organization")
@@ -40,13 +40,14 @@ def _own(slots: Sequence[Slot], records: int) -> list[Slot]:
 
 
 def _most_varied(slots: Sequence[Slot], records: int) -> Slot | None:
-    """Of two that are about as varied, the earlier column. None if all have few values."""
+    """The first with nearly the most distinct values, or None if all have few."""
     counts = [_distinct([slot]) for slot in slots]
     enough = max(0.15 * records, 0.75 * max(counts, default=0))
     return next((slot for slot, count in zip(slots, counts, strict=True) if count > enough), None)
 
 
 def _title(slots: Sequence[Slot], records: int, named: bool) -> Slot | None:
+    """The short text that is headed as a title, or else the most varied one."""
     texts = [
         slot
         for slot in slots

@@ -44,7 +44,10 @@ def _second_partners(
 
 
 def _not_of_a_family(trial: Trial) -> Bools:
-    """Of texts, a second is more often a variant, unless it is equal or something identifies it."""
+    """The candidates that could be repeats rather than variants of one product or name.
+
+    Their titles or firms' names are equal, or they agree on something that identifies.
+    """
     priors, levels = trial.priors, trial.sample.outcomes[:, : trial.sample.pairs.size] // RARITIES
     agrees = np.take_along_axis(priors.layout.agrees, levels, axis=1)
     equal = (levels == 0) | (levels == MISSING)

@@ -22,6 +22,7 @@ def _declared(slots: Sequence[Slot]) -> Floats:
 
 
 def _rates(said: Array) -> Floats:
+    """How often each comparison agrees, where it is not missing."""
     return ((said == AGREEING).sum(axis=1) + 0.5) / ((said != ALONE).sum(axis=1) + 1)
 
 
@@ -36,6 +37,7 @@ def _lifts(said: Array, rates: Floats) -> Floats:
 def _found(
     slots: Sequence[Slot], anchor: Bools, random: Array, probes: Mapping[str, Array]
 ) -> Floats:
+    """What follows what among unrelated pairs. The one that agrees more often is the follower."""
     rates, common = _rates(random), 2 * (random != ALONE).sum(axis=1) > random.shape[1]
     strongest = anchor if anchor.any() else rates == rates[common].min(initial=1)
 
@@ -55,6 +57,15 @@ def _found(
     return lifts * (weakness[:, None] > weakness) * ~anchor[:, None]
 
 
+def _ancestors(follows: Floats, row: int) -> Bools:
+    """The comparisons that one follows, directly or through others."""
+    ancestors, count = follows[row] > 0, -1
+    while ancestors.sum() > count:
+        count = ancestors.sum()
+        ancestors |= (follows[ancestors] > 0).any(axis=0)
+    return ancestors
+
+
 def find_parents(
     slots: Sequence[Slot], anchor: Bools, random: Array, probes: Mapping[str, Array]
 ) -> Floats:
@@ -64,10 +75,6 @@ def find_parents(
     """
     follows, found = _declared(slots), _found(slots, anchor, random, probes)
     for child, parent in zip(*np.nonzero(found), strict=True):
-        ancestors, count = follows[parent] > 0, -1
-        while ancestors.sum() > count:
-            count = ancestors.sum()
-            ancestors |= (follows[ancestors] > 0).any(axis=0)
-        if not ancestors[child]:
+        if not _ancestors(follows, parent)[child]:
             follows[child, parent] = max(found[child, parent], follows[child, parent])
     return follows

@@ -38,7 +38,8 @@ _SETTLED = 1e-3
 _HOPELESS = -14
 # The weight of a labelled match.
 _SURE = 200
-# A random pair that stands for more than this many is too lucky a draw to pass for them all.
+# A random pair that stands for more pairs than this is never counted as a match or a neighbour:
+# one lucky draw would add hundreds.
 _HEAVY = 200
 
 
@@ -62,6 +63,20 @@ def _count(cells: Outcomes, shares: Floats) -> tuple[Floats, Floats]:
     counts = np.einsum("kclrx->kclx", totals)
     rareness = np.einsum("kclr,r->kcl", totals[..., U], 2.0 ** (USUAL - np.arange(RARITIES)))
     return counts, (rareness + 5) / (counts[..., U] + 5)
+
+
+def _all_in(one_class: int, pairs: Floats) -> Floats:
+    """Shares that put all of the pairs in one class."""
+    return np.outer(np.arange(4) == one_class, pairs)
+
+
+def _labelled(sample: Sample, priors: Priors) -> Floats | float:
+    """The counts of the labelled matches that are no candidates."""
+    if sample.beyond is None:
+        return 0
+    return _count(priors.layout.cells(sample.beyond), _all_in(M, np.ones(sample.beyond.shape[1])))[
+        0
+    ]
 
 
 def _boost(matches: float, sample: Sample) -> float:
@@ -100,7 +115,7 @@ def _patterns(sample: Sample, priors: Priors) -> _Patterns:
     return _Patterns(np.ascontiguousarray(cells[:, firsts]), patterns[:candidates], random, pairs)
 
 
-def _expect(
+def _e_step(
     scorer: FellegiSunter, patterns: _Patterns, sample: Sample, cardinality: Cardinality
 ) -> tuple[Floats, Floats, Floats]:
     """Each pattern's pairs in each class, and the candidates' weights and probabilities."""
@@ -131,7 +146,7 @@ def _expect(
 def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
     shape, patterns = sample.shape, _patterns(sample, priors)
     unrivalled = cardinality == "many-to-many"
-    shares = np.outer([0, 0, 0, 1], patterns.pairs)
+    shares = _all_in(U, patterns.pairs)
     seen = _count(patterns.cells, shares)[0][..., U]
     # One field alone cannot show which of its agreements are matches. Fitting would only drift.
     assumed = priors.single and unrivalled
@@ -142,13 +157,8 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
     counts = first_guess(seen, priors, matches if assumed else 2 * shape.records)
     rareness, penalties = np.ones_like(seen), np.ones_like(priors.m)
     # Where records have one partner, their rivals account for lookalikes and for families.
-    kinds = priors.near_misses & (not assumed) & [True, unrivalled or priors.identifying.any()]
-    near_misses = (matches + 1) * kinds
-
-    labelled = np.zeros_like(counts)
-    if sample.beyond is not None:
-        as_matches = np.outer([1.0, 0, 0, 0], np.ones(sample.beyond.shape[1]))
-        labelled = _count(priors.layout.cells(sample.beyond), as_matches)[0]
+    classes = priors.near_misses & (not assumed) & [True, unrivalled or priors.identifying.any()]
+    near_misses, labelled = (matches + 1) * classes, _labelled(sample, priors)
 
     iterations, converged = 0, False
     while not converged and iterations < MOST_ITERATIONS:
@@ -161,15 +171,15 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
         odds = boost * prior_odds(matches, shape, cardinality)
         near = near_shares(near_misses, shape)
         scorer = FellegiSunter(priors.layout, priors.layout.tables(chances), odds, near)
-        shares, weights, probabilities = _expect(scorer, patterns, sample, cardinality)
-        if converged := assumed:
-            break
+        shares, weights, probabilities = _e_step(scorer, patterns, sample, cardinality)
+        if assumed:
+            return Estimate(chances, matches, near_misses, weights, probabilities, True, 0, boost)
         iterations += 1
         counts, rareness = _count(patterns.cells, shares)
         counts += labelled
         matches = float(shares[M].sum()) + 0.1
         # Some relatives and namesakes are always expected, whether or not any has turned up.
-        near_misses = (shares[NEIGHBOUR:U].sum(axis=1) + 1 + fewer / 100) * kinds
+        near_misses = (shares[NEIGHBOUR:U].sum(axis=1) + 1 + fewer / 100) * classes
         converged = bool(np.abs(shares[M] - before).sum() < _SETTLED * matches + 0.02)
         # Nothing may have moved yet only because a penalty is still far too small.
         converged &= bool((penalties > earlier / 2).all())

@@ -19,9 +19,9 @@ def _by_chance(seen: Floats, priors: Priors) -> Floats:
 def assume(seen: Floats, priors: Priors) -> tuple[float, Priors]:
     """How many matches there are, if they reach the main comparison's best levels as expected."""
     row = int(priors.naming.argmax())
-    best = np.logical_and.accumulate(priors.u[row] <= 1.5e-4) & priors.graded[row] | (
-        np.arange(LEVELS) == 0
-    )
+    # The first level, and on a scale the next ones that chance hardly reaches.
+    best = np.logical_and.accumulate(priors.u[row] <= 1.5e-4) & priors.graded[row]
+    best[0] = True
     beyond_chance = (seen - _by_chance(seen, priors))[row].sum(axis=0)
     # Among the very best levels, the matches are wherever the pairs are.
     m, top = priors.m.copy(), best & (np.arange(LEVELS) < 3)

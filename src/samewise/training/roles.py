@@ -1,5 +1,6 @@
 """Which columns say the same thing in different tables, and what each of them holds."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
@@ -79,6 +80,7 @@ def see(
 
 
 def _joined(groups: list[Group], one: Seen, other: Seen) -> list[Group]:
+    """The groups, with those of the two columns made one."""
     both = [group for group in groups if any(c is one or c is other for c in group)]
     merged = tuple(column for group in both for column in group)
     return [merged if g is both[0] else g for g in groups if not any(g is b for b in both[1:])]
@@ -146,26 +148,24 @@ def _agreed(group: Group) -> Group:
     return tuple(c if c.role in kind.roles else replace(c, role=chosen) for c in group)
 
 
+def _by_header(columns: Sequence[Seen], spoken_for: set[str]) -> list[Group]:
+    """Group the columns whose headers read the same, one from each table."""
+    groups: dict[object, list[Seen]] = {}
+    for column in columns:
+        header = column.glimpse.header.replace(" ", "")
+        repeated = any(other.table == column.table for other in groups.get(header, []))
+        alone = repeated or not header or column.name in spoken_for
+        groups.setdefault((column.table, column.name) if alone else header, []).append(column)
+    return [tuple(group) for group in groups.values()]
+
+
 def pair_columns(
     columns: Sequence[Seen], sources: Sequence[Source], same: Sequence[tuple[str, str]]
 ) -> list[Group]:
     """Group the columns by what the user said, then by header, then by content."""
-    spoken_for = {name for pair in same for name in pair}
-    by_header: dict[tuple[object, ...], list[Seen]] = {}
-    for column in columns:
-        header = column.glimpse.header.replace(" ", "")
-        twin = any(c.table == column.table for c in by_header.get((header,), []))
-        apart = (
-            twin
-            or not header
-            or (
-                column.name in spoken_for
-                and sources[-1].right
-                and len([c for c in columns if c.name == column.name]) < 2
-            )
-        )
-        by_header.setdefault((column.table, column.name) if apart else (header,), []).append(column)
-    groups = [tuple(group) for group in by_header.values()]
+    names = Counter(column.name for column in columns)
+    spoken_for = {name for pair in same for name in pair if sources[-1].right and names[name] < 2}
+    groups = _by_header(columns, spoken_for)
     for left, right in same:
         ones = [c for c in columns if c.name == left and not sources[c.table].right]
         others = [
