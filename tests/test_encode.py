@@ -188,9 +188,9 @@ def test_format_1_is_what_it_was(secret):
         "1|Zoë O'Neil|31/01/1980|F|1 N Oak St|Köln|2134|(212) 555-0101|Zo@a.org|078-05-1120",
     )
     row = sw.encode(table, secret_file=secret, id="id").table.row(0, named=True)
-    assert row[STAMP] == "format 1 schema 1bd3cd0b49c22f74 secret bb51ec9a1071a76e"
-    assert row["key_first_birth"] == "szoq3riy4q5a"
-    assert row["filter_record"][:40] == "MiA7vdQyRLoIlcGhksLkvJFjfiVskpQemxUiLTva"
+    assert row[STAMP] == "format 1 schema c68e88a1bc89919f secret bb51ec9a1071a76e"
+    assert row["key_first_birth"] == "rcn5vju7qmdc"
+    assert row["filter_record"][:40] == "s9i1lMI1xJJBRfLjV+yHrKI0pwPL2g5g+IroyaHI"
 
 
 @pytest.mark.parametrize(

@@ -33,16 +33,12 @@ def _recognise(column: Glimpse) -> dict[str, float]:
     return {"postcode": 0.58} if column.share(_SHAPES) > 0.85 else {}
 
 
-def as_written(values: pl.Series) -> pl.Series:
-    """The codes with the zeros that they have, and as many more as make five digits."""
-    code = squash(fold(values).str.replace(r"^\s*(\d{5})[- ]?\d{4}\s*$|^(\d+)[.,]00?$", "$1$2"))
-    code = without_filler(code).replace("99999", None)
-    return code.str.zfill(5).zip_with(code.str.contains("^[0-9]+$").fill_null(False), code)
-
-
 def _clean(values: pl.Series, _role: str) -> dict[str, pl.Series]:
+    code = squash(fold(values).str.replace(r"^\s*(\d{5})[- ]?\d{4}\s*$|^(\d+)[.,]00?$", "$1$2"))
     # Spreadsheets drop leading zeros, so a code has as many as make five digits, in any country.
-    return {"value": as_written(values).str.replace("^0+([0-9]{5,})$", "$1")}
+    code = without_filler(code).replace("99999", None)
+    numeric = code.str.contains("^[0-9]+$").fill_null(False)
+    return {"value": code.str.strip_chars_start("0").str.zfill(5).zip_with(numeric, code)}
 
 
 def _comparer(parts: Parts) -> Compare:

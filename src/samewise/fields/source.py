@@ -54,14 +54,10 @@ def encode_record(cells: Mapping[str, str | None]) -> Source:
     return Source(1, columns)
 
 
-def encode_table(
-    table: Table, names: Iterable[str], *, right: bool = False, literal: bool = False
-) -> Source:
-    """`literal` leaves 1980.0 as it is, as encodings of format 1 do."""
-
+def encode_table(table: Table, names: Iterable[str], *, right: bool = False) -> Source:
     def encode_column(name: str) -> Column:
         column = distinct(as_text(table.get_column(name)).alias(""))
-        if not literal and column.values.str.ends_with(".0").any():
+        if column.values.str.ends_with(".0").any():
             column = column.map(_without_zero_decimal)
         real = ~is_placeholder(column.values).to_numpy()
         if real.all():

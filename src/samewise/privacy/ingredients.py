@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import polars as pl
 
 from samewise.core.model import Field
 from samewise.fields.cleaned import Cleaned, clean
 from samewise.fields.cleaning import blank
-from samewise.fields.column import Column, coalesce, distinct
-from samewise.fields.postcode import as_written
+from samewise.fields.column import Column, distinct
 from samewise.fields.source import Source
 from samewise.fields.whole_text import first_filled, whole_text
 
@@ -71,13 +69,8 @@ def _text(name: str, field: Cleaned) -> Column:
 
 def gather(field: Field, names: Sequence[str], source: Source) -> dict[str, Column]:
     """The ingredients with these `names`, from one field."""
-    if field.kind == "postcode":
-        # Format 1 keeps the leading zeros of a long code, which the kind drops.
-        columns = (source.columns[name].map(as_written) for name in field.columns)
-        found = dict.fromkeys(names, reduce(coalesce, columns))
-    else:
-        cleaned = clean(field, [source])
-        found = {name: _text(name, cleaned) for name in names}
+    cleaned = clean(field, [source])
+    found = {name: _text(name, cleaned) for name in names}
     return {name: one.map(lambda v: v.str.head(_LONGEST)) for name, one in found.items()}
 
 

@@ -42,7 +42,6 @@ def _cleaned(field: SchemaField, source: Source) -> Iterator[tuple[str, list[str
 
 
 def cleaning_digest(fields: Iterable[SchemaField]) -> str:
-    probes = pl.DataFrame({"probe": [*_PROBES, *PLACEHOLDERS]})
-    source = encode_table(probes, ["probe"], literal=True)
+    source = encode_table(pl.DataFrame({"probe": [*_PROBES, *PLACEHOLDERS]}), ["probe"])
     cleaned = dict(chain(*in_parallel(lambda field: list(_cleaned(field, source)), fields)))
     return hashlib.sha256(json.dumps(cleaned, sort_keys=True).encode()).hexdigest()[:16]

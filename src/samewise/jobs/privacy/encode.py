@@ -72,7 +72,7 @@ def _evidence(one: Input, options: Options, keep: Sequence[str]) -> tuple[Source
     if {one.id_column, _ID} & set(keep):
         raise SamewiseError("A payload goes under the encoded file's ids. Do not --keep an id.")
     aside = set_aside(one, options)
-    return encode_table(one.table, (c for c in one.columns if c not in aside), literal=True), aside
+    return encode_table(one.table, (c for c in one.columns if c not in aside)), aside
 
 
 def _ingredients(plan: planning.Plan, source: Source) -> dict[str, Column]:
