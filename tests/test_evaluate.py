@@ -60,6 +60,27 @@ def test_a_list_of_pairs_is_closed_into_entities():
     assert sw.evaluate(BY_HAND, pairs).summary == sw.evaluate(BY_HAND, BY_HAND_TRUTH).summary
 
 
+@pytest.mark.parametrize(
+    ("header", "entities"),
+    [("person_id", [2, 2, 1, 1]), ("donor", [2, 2, 1, 1, 1, 3]), ("donor", [*"ppqq"])],
+)
+def test_entities_under_another_header_are_not_taken_for_ids(header, entities):
+    truth = pl.DataFrame({"id": range(1, len(entities) + 1), "entity": entities})
+    renamed = truth.rename({"entity": header})
+    assert sw.evaluate(BY_HAND, renamed).summary == sw.evaluate(BY_HAND, truth).summary
+
+
+def test_ids_beside_their_duplicates_are_pairs():
+    pairs = table_of("id|duplicate_of", "2|1", "4|3", "5|4")
+    assert sw.evaluate(BY_HAND, pairs).summary == sw.evaluate(BY_HAND, BY_HAND_TRUTH).summary
+
+
+def test_an_unknown_id_is_traced_to_the_column_that_holds_it():
+    result = table_of("Gift No|name|entity_id", "T1|a|x", "T2|b|x")
+    with pytest.raises(sw.SamewiseError, match=r"Its column 'Gift No' has it.*--id 'Gift No'"):
+        sw.evaluate(result, table_of("Gift No|entity", "T1|p", "T2|p"))
+
+
 def test_only_rows_that_the_truth_lists_count():
     summary = sw.evaluate(BY_HAND, BY_HAND_TRUTH.head(2)).summary
     assert (summary["f1"], summary["records"]) == (1, 2)

@@ -209,7 +209,7 @@ def test_two_organizations_are_never_compared():
 
 
 def test_ids_must_name_two_records(deduped):
-    with pytest.raises(sw.SamewiseError, match="'nobody', which is not among the column 'id'"):
+    with pytest.raises(sw.SamewiseError, match="'nobody', which is not in the column 'id'"):
         deduped.explain(1, "nobody")
     with pytest.raises(sw.SamewiseError, match="two different"):
         deduped.explain(1, "1")

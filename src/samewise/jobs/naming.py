@@ -1,5 +1,6 @@
 """From the names that a user's table gives rows, to the rows; and back."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,6 +31,15 @@ def _places(names: pl.Series, known: pl.Series) -> pl.Series:
         found = found.filter(pl.col("id").is_in(names.implode()))
     found = found.filter(pl.col("id").is_first_distinct())
     return names.to_frame("id").join(found, on="id", how="left", maintain_order="left")["row"]
+
+
+def _cure(unknown: str, table: Input) -> str:
+    """What to do about an id that names no row."""
+    for name in table.columns if table.id_column is None else ():
+        column = table.stored.get_column(name)
+        if (_plain(column) == unknown).any() and column.n_unique() == len(column):
+            return f"Its column {name!r} has it, so give --id {shlex.quote(name)}."
+    return "Correct it, or name the column that holds these ids with --id."
 
 
 @dataclass(frozen=True)
@@ -75,11 +85,11 @@ class Side:
         if rows.has_nulls() and (width := self._padding):
             rows = rows.fill_null(self.places(_plain(ids).replace("", None).str.zfill(width)))
         if rows.has_nulls():
-            where = f"the column {one.id_column!r}" if one.id_column else "the row numbers"
-            cure = "Correct it, or name the column that holds these ids with --id."
+            unknown = ids.filter(rows.is_null())[0]
+            where = f"in the column {one.id_column!r}" if one.id_column else "a row number"
             raise SamewiseError(
-                f"{option} names the id {ids.filter(rows.is_null())[0]!r}, which is not among "
-                f"{where} of {', '.join(one.name for one in self.inputs)}. {cure}"
+                f"{option} names the id {unknown!r}, which is not {where} of "
+                f"{', '.join(one.name for one in self.inputs)}. {_cure(str(unknown), one)}"
                 + " Where stacked files share ids, write FILE:ID."
                 * (len(self.inputs) > 1)
             )
