@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -30,6 +31,7 @@ from samewise.tables import (
     shown,
 )
 from samewise.tables.codebook import Variable
+from samewise.tables.frames import index_of
 from samewise.tables.scans import AnyTable, pieces
 from samewise.tables.urls import address_of
 
@@ -48,6 +50,8 @@ class Opened:
     codebook: Codebook = field(default_factory=dict, kw_only=True)
     # The path or URL as it was given, so with any password.
     path: PathLike | None = field(default=None, kw_only=True, repr=False)
+    # That of a pandas frame.
+    index: Any = field(default=None, kw_only=True, repr=False, compare=False)
 
     @property
     def height(self) -> int:
@@ -171,7 +175,7 @@ def open_tables(sources: Sequence[TableLike], room: float = inf) -> list[Opened]
         table, path = open_table(source, room), next(iter(paths_among([source])), None)
         # Every column is listed, so that no other input's type is taken for its own.
         codebook = {**dict.fromkeys(table.columns, Variable()), **codebook_of(source)}
-        opened.append(Opened(name, table, codebook=codebook, path=path))
+        opened.append(Opened(name, table, codebook=codebook, path=path, index=index_of(source)))
     return opened
 
 
@@ -180,9 +184,8 @@ def identify(tables: Sequence[Opened], options: Options) -> list[Input]:
     for place, one in enumerate(tables):
         column = id_column(one.stored, place, options)
         hashes = identities_of(one.stored, column, one.name, len(tables) > 1)
-        inputs.append(
-            Input(one.name, one.stored, column, hashes, codebook=one.codebook, path=one.path)
-        )
+        origin = {"codebook": one.codebook, "path": one.path, "index": one.index}
+        inputs.append(Input(one.name, one.stored, column, hashes, **origin))
     return inputs
 
 
@@ -194,6 +197,11 @@ def identities_in(inputs: Sequence[Input]) -> Hashes:
 
 def load(sources: Sequence[TableLike], options: Options) -> list[Input]:
     return identify(open_tables(sources), options)
+
+
+def output_index(inputs: Sequence[Opened]) -> Any:
+    """The pandas index of a job's only table, whose rows are those of the output. Else None."""
+    return inputs[0].index if len(inputs) == 1 else None
 
 
 def free_name(name: str, taken: Collection[str]) -> str:

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Bools
-from samewise.core.extras import needing
 from samewise.core.model import Model
 from samewise.core.progress import Progress
 from samewise.jobs.forms import DICT
+from samewise.jobs.inputs import output_index
 from samewise.jobs.lasting_ids import Succession, count_events
 from samewise.jobs.notes import notes
 from samewise.jobs.pipeline import Run
@@ -20,6 +20,7 @@ from samewise.jobs.reporting.page import Page
 from samewise.jobs.trace import Trace
 from samewise.tables import PathLike, check_output, write_table
 from samewise.tables.formats import as_path
+from samewise.tables.frames import to_pandas
 from samewise.tables.scans import Table, in_memory, pieces
 
 if TYPE_CHECKING:
@@ -110,9 +111,8 @@ class Result:
         return pieces(self._table)
 
     def to_pandas(self) -> "pd.DataFrame":
-        """`table` as a pandas frame."""
-        with needing("pandas"):
-            return self.table.to_pandas()
+        """`table` as a pandas frame. If the only input was one, it has the same index."""
+        return to_pandas(self.table, output_index(self._trace.inputs))
 
     def write(self, path: PathLike) -> None:
         """Write the table, whole or not at all. The suffix picks the format."""

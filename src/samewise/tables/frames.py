@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from samewise.core.errors import SamewiseError
+from samewise.core.extras import needing
 from samewise.tables.headers import unique_names
 from samewise.tables.limits import check_columns
 from samewise.tables.values import column_of
@@ -24,6 +25,21 @@ def from_frame(frame: Any) -> pl.DataFrame:
         f"it is of type {type(frame).__name__}. "
         "Pass a file's path, a Polars or pandas DataFrame, or an Arrow table."
     )
+
+
+def index_of(frame: Any) -> Any:
+    """A pandas frame's index, without the names that its columns have taken. Else None."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(frame, pandas.DataFrame):
+        return frame.index.set_names([None] * frame.index.nlevels)
+    return None
+
+
+def to_pandas(table: pl.DataFrame, index: Any) -> Any:
+    """Pandas assigns by index, so an output needs its input's for its columns to be copied back."""
+    with needing("pandas"):
+        frame = table.to_pandas()
+    return frame if index is None else frame.set_axis(index)
 
 
 def without_objects(table: pl.DataFrame) -> pl.DataFrame:

@@ -12,10 +12,9 @@ from typing import Any
 import polars as pl
 
 from samewise.core.errors import SamewiseError
-from samewise.core.extras import needing
 from samewise.core.threads import thread_count
 from samewise.engines.disk import Disk
-from samewise.jobs.inputs import Opened, id_column
+from samewise.jobs.inputs import Opened, id_column, output_index
 from samewise.jobs.job import Job, column_options
 from samewise.jobs.memory import BASE, Needs, spelled
 from samewise.jobs.sharded.inputs import Read, in_shards
@@ -23,6 +22,7 @@ from samewise.jobs.sharded.outcome import NeedsMemory, ShardedResult, files_read
 from samewise.jobs.sharded.recipes import recipe_for
 from samewise.jobs.trace import output_codebook
 from samewise.tables import Codebook, PathLike, Table, check_output, in_memory, write_table
+from samewise.tables.frames import to_pandas
 from samewise.tables.limits import check_cells
 from samewise.tables.reading import reading
 from samewise.tables.scans import Scan, pieces, select, specimen_of
@@ -37,6 +37,7 @@ _MOST_ROWS, _MOST_SHARDS = 1_000_000, 1000
 @dataclass(frozen=True)
 class DiskResult(ShardedResult):
     _codebook: Codebook = field(repr=False)
+    _index: Any = field(repr=False)
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -49,8 +50,7 @@ class DiskResult(ShardedResult):
         return Scan(specimen, height, lambda names: (select(one, names) for one in shards))
 
     def to_pandas(self) -> Any:
-        with needing("pandas"):
-            return self.table.to_pandas()
+        return to_pandas(self.table, self._index)
 
     def write(self, path: PathLike) -> None:
         check_output(path, self._inputs)
@@ -121,6 +121,6 @@ def run(job: Job[Any], tables: Sequence[Opened], needs: Needs, allowed: float) -
     outcome = recipe(partial(in_shards, disk, [_read(disk, one) for one in tables]), job.clock)
     outcome.summary["shards"] = disk.shards_for(needs.rows)
     codebook = _codebook(job, tables, link=outcome.model.job == "link")
-    result = DiskResult(outcome, files_read(job), codebook)
+    result = DiskResult(outcome, files_read(job), codebook, output_index(tables))
     write_outputs(job, result)
     return result
