@@ -330,3 +330,17 @@ def test_rows_with_each_others_values_in_two_columns_are_no_copies():
     table = pl.DataFrame(rows, ["one", "other"], orient="row")
     found = sw.dedupe(table, fields=dict.fromkeys(table.columns, "identifier")).table
     assert found.group_by("entity_id").agg(pl.struct("one", "other").n_unique())["one"].max() == 1
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_ids_are_assigned_back_to_the_right_rows_of_a_sorted_pandas_frame(named):
+    frame = messy_people(200)[0].to_pandas().sort_values("last_name")[20:]
+    frame = frame.set_index("id") if named else frame
+    result = sw.dedupe(frame)
+    frame = frame.assign(entity_id=result.to_pandas()["entity_id"])
+    assert frame["entity_id"].tolist() == result.table["entity_id"].to_list()
+
+
+def test_columns_joined_by_a_comma_are_asked_for_one_at_a_time():
+    with pytest.raises(sw.SamewiseError, match="repeat the option"):
+        sw.dedupe(messy_people(20)[0], ignore="city,zip")

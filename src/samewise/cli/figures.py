@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from samewise.cli.display import line, show_table
+from samewise.core.wording import counted
 
 _MOST_DIFFERENCES = 6
 _HEADINGS = {"estimated_": "est. ", "_links": "", "_": " ", "f1": "F1"}
@@ -61,7 +62,8 @@ def show_estimates(summary: dict[str, Any]) -> None:
     if errors["missed_by_blocking"]:
         counts += f", {errors['missed_by_blocking']:,} of those by blocking"
     if rates:
-        line("Estimate", [", ".join(rates), f"{errors['linked_pairs']:,} linked pairs, {counts}"])
+        linked = counted(errors["linked_pairs"], "linked pair")
+        line("Estimate", [", ".join(rates), f"{linked}, {counts}"])
     if doubts := summary["poor_fit"]:
         caution = (
             f"The model may fit these records badly: {'; '.join(doubts)}. The estimates may be "

@@ -61,7 +61,7 @@ def kind_of(role: str) -> Kind:
     known = ", ".join(role for kind in chosen_by_users for role in kind.roles)
     raise SamewiseError(
         f"There is no kind {role!r}. Choose from {known}; "
-        "a kind of your own must first be given to samewise.register_kind."
+        "a kind of your own must first be given to samewise.add_kind."
     )
 
 

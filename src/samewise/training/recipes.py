@@ -10,6 +10,7 @@ import numpy as np
 
 from samewise.core.arrays import Bools, Floats
 from samewise.core.errors import SamewiseError
+from samewise.core.extras import how_to_install
 from samewise.core.model import Learner, Method, Tree
 from samewise.scoring.learned import Predict, bits, predictor
 from samewise.training.features import OPINION
@@ -54,9 +55,7 @@ def installed(module: str) -> bool:
 
 def require(module: str, needed_by: str) -> None:
     if not installed(module):
-        raise SamewiseError(
-            f"{needed_by} needs the extra `learn`: pip install scikit-learn imbalanced-learn."
-        )
+        raise SamewiseError(f"{needed_by} needs the extra `learn`. {how_to_install('learn')}")
 
 
 def _logistic(names: tuple[str, ...], x: Floats, y: Bools, spread: float) -> Fitted:
