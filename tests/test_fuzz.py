@@ -1,7 +1,4 @@
-"""Our parsers take any text: they give a result, or refuse it with a `SamewiseError`.
-
-For a long search, run `pytest tests/test_fuzz.py --hypothesis-profile=thorough`.
-"""
+"""Our parsers take any text: they give a result, or refuse it with a `SamewiseError`."""
 
 from contextlib import suppress
 from datetime import date

@@ -5,13 +5,15 @@ from datetime import date
 import polars as pl
 import pytest
 from helpers import pairs_of
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import samewise as sw
 
 pytestmark = pytest.mark.filterwarnings("ignore::samewise.ConvergenceWarning")
+# Each case runs whole jobs.
+fewer = settings(max_examples=settings.default.max_examples // 2)
 
 
 ODD = st.sampled_from(["", " ", "N/A", "\0", "-", "\u0301", "x" * 300]) | st.text(max_size=12)
@@ -107,6 +109,7 @@ def model(tmp_path_factory):
     return tmp_path_factory.mktemp("models") / "model.json"
 
 
+@fewer
 @given(table=tables())
 def test_dedupe(model, table):
     result = assert_same_ids(sw.dedupe, table, "entity_id", model)
@@ -115,6 +118,7 @@ def test_dedupe(model, table):
     assert sizes.to_series().all()
 
 
+@fewer
 @given(
     table=tables(SEATS, ["ein", "taxyr", "name"]),
     method=st.sampled_from(["weighted", "em", "logistic"]),
@@ -128,6 +132,7 @@ def test_link_panel(model, table, method, fold):
     assert_probabilities(result.table["EMP_LINK_CONF"])
 
 
+@fewer
 @given(
     table=tables(needed=["name"]),
     cardinality=st.sampled_from(["auto", "one-to-one", "many-to-one", "many-to-many"]),
@@ -151,6 +156,7 @@ def test_link(model, table, cardinality):
         assert set(again.table.select("left_id", "right_id").rows()) == pairs
 
 
+@fewer
 @given(table=tables(), data=st.data(), resolver=st.sampled_from(["average", "components"]))
 def test_labels_hold_in_one_table(table, data, resolver):
     labels = data.draw(labels_for(range(table.height)))
@@ -160,6 +166,7 @@ def test_labels_hold_in_one_table(table, data, resolver):
     assert_probabilities(result.table["confidence"], result.pairs["probability"])
 
 
+@fewer
 @given(table=tables(needed=["name"]), data=st.data())
 def test_labels_hold_between_two_tables(table, data):
     drawn = data.draw(labels_for(range(table.height)))
@@ -170,6 +177,7 @@ def test_labels_hold_between_two_tables(table, data):
     assert_probabilities(result.table["probability"])
 
 
+@fewer
 @given(table=tables(needed=["active", "sex"]), resolver=st.sampled_from(["average", "components"]))
 def test_no_entity_breaks_a_constraint(table, resolver):
     table = table.with_columns(wave=pl.col("id") % 7)
