@@ -277,3 +277,11 @@ def test_where_a_chunk_ends_does_not_matter(tmp_path, monkeypatch, body, line_en
 def test_commas_in_a_title_a_name_and_every_row_are_no_separator(tmp_path):
     (tmp_path / "in.csv").write_text("Club, 2024\nname, full;n\n" + "Li, Bo;1\n" * 5)
     assert read_table(tmp_path / "in.csv").row(0, named=True) == {"name, full": "Li, Bo", "n": "1"}
+
+
+@pytest.mark.parametrize("letter", "é王😀")
+@pytest.mark.parametrize("size", [7, 8, 9])
+def test_utf8_is_known_though_a_chunk_ends_in_its_first_letter(tmp_path, monkeypatch, letter, size):
+    monkeypatch.setattr("samewise.tables.contents.CHUNK_BYTES", size)
+    (path := tmp_path / "names.csv").write_bytes(f"a,b\n1,{letter}\n2,José\n".encode())
+    assert read_table(path)["b"].to_list() == [letter, "José"]

@@ -77,7 +77,8 @@ def _unpacked(path: Path) -> Iterator[bytes]:
                 check_unpacked(end, size, "Unpack it first, with gunzip.")
                 file.seek(0)
             while chunk := file.read(CHUNK_BYTES):
-                yield chunk
+                # The first character outside ASCII decides the encoding, so it must be whole.
+                yield chunk if chunk[-1:].isascii() else chunk + file.read(3)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise SamewiseError(
             f"the gzip file is damaged or cut short ({error}). Copy or pack it again."
