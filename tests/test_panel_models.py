@@ -80,6 +80,13 @@ def test_options_are_checked_as_for_linking(panel, options):
         sw.tune(panel[0], **options)
 
 
+def test_tuning_does_not_overwrite_the_nicknames(panel, tmp_path):
+    (path := tmp_path / "nicknames.csv").write_text(text := "name,nickname\nrobert,bobbo\n")
+    with pytest.raises(sw.SamewiseError, match="input"):
+        sw.tune(panel[0], nicknames=path, output=path)
+    assert path.read_text() == text
+
+
 def test_tuning_needs_two_organizations():
     with pytest.raises(sw.SamewiseError, match="two or more"):
         sw.tune(filed(OTHERS, OTHERS))

@@ -82,7 +82,7 @@ class Input(Opened):
         return self.stored.get_column(self.id_column)
 
 
-def paths_among(tables: Sequence[TableLike]) -> list[PathLike]:
+def paths_among(tables: Sequence[object]) -> list[PathLike]:
     """The paths and URLs, as they were given: `Path` would mangle a URL."""
     return [table for table in tables if isinstance(table, str | os.PathLike)]
 

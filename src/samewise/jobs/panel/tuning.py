@@ -114,7 +114,7 @@ def tune(
         raise SamewiseError("Both --labels and --truth are given. Keep one.")
     settings = settle(method, weights=weights, nicknames=nicknames)
     if output is not None:
-        check_output(output, paths_among([t for t in (panel, labels, truth) if t is not None]))
+        check_output(output, paths_among([panel, labels, truth, nicknames]))
     data = study(panel, settings, Progress(), id, columns, ignore, follow_mergers)
     boards, answers = data.boards, _answers(data, labels, truth)
     source = "silver" if not answers else "labels" if truth is None else "truth"
