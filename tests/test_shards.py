@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import pickle
 import shutil
 import signal
 import threading
@@ -100,6 +101,8 @@ def test_dedupe_with_a_model_that_the_table_has_outgrown(in_shards, monkeypatch)
     assert spread.model == local.model != model
     assert spread.summary["entities"] == local.summary["entities"]
     assert local.table["entity_size"].max() >= 400
+    with pytest.raises(sw.SamewiseError, match="cannot be pickled"):
+        pickle.dumps(spread)
 
 
 def test_fitting_on_a_sample_finds_what_one_machine_finds(in_shards):

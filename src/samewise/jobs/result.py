@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import polars as pl
 
 from samewise.core.arrays import Bools
+from samewise.core.errors import SamewiseError
 from samewise.core.model import Model
 from samewise.core.progress import Progress
 from samewise.jobs.forms import DICT
@@ -18,7 +19,7 @@ from samewise.jobs.notes import notes
 from samewise.jobs.pipeline import Run
 from samewise.jobs.reporting.page import Page
 from samewise.jobs.trace import Trace
-from samewise.tables import PathLike, check_output, write_table
+from samewise.tables import Codebook, PathLike, check_output, write_table
 from samewise.tables.formats import as_path
 from samewise.tables.frames import to_pandas
 from samewise.tables.scans import Table, in_memory, pieces
@@ -32,6 +33,10 @@ if TYPE_CHECKING:
 
 class ConvergenceWarning(UserWarning):
     """The model was still changing when fitting stopped."""
+
+
+class NotKept(SamewiseError, AttributeError):
+    """What was asked of a result needs the whole run, and the result does not hold it."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,6 +57,12 @@ class Result:
         counts = ("records", "entities", "links", "people")
         found = (f"{name}={self.summary[name]}" for name in counts if name in self.summary)
         return f"<Result of {self.model.job}: {', '.join(found)}. See .table and .summary>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What the run found is pickled. The run itself is large, and is made of closures."""
+        kept = ("table", "model", "summary", "pairs", "crosswalk", "_index", "_files", "_codebook")
+        state = {name: getattr(self, name) for name in kept}
+        return object.__new__, (_Unpickled,), state | {"_table": self.table}
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -112,15 +123,41 @@ class Result:
 
     def to_pandas(self) -> "pd.DataFrame":
         """`table` as a pandas frame. If the only input was one, it has the same index."""
-        return to_pandas(self.table, output_index(self._trace.inputs))
+        return to_pandas(self.table, self._index)
 
     def write(self, path: PathLike) -> None:
         """Write the table, whole or not at all. The suffix picks the format."""
-        check_output(path, [one.path for one in self._trace.inputs if one.path])
+        check_output(path, self._files)
         self._write(path)
 
     def _write(self, path: PathLike) -> None:
-        write_table(self._table, path, self._trace.codebook(self.model.job == "link"))
+        write_table(self._table, path, self._codebook)
+
+    @cached_property
+    def _index(self) -> Any:
+        return output_index(self._trace.inputs)
+
+    @cached_property
+    def _files(self) -> list[PathLike]:
+        return [one.path for one in self._trace.inputs if one.path]
+
+    @cached_property
+    def _codebook(self) -> Codebook:
+        return self._trace.codebook(self.model.job == "link")
+
+
+class _Unpickled(Result):
+    def __getattr__(self, name: str) -> NoReturn:
+        if name != "_trace":
+            raise AttributeError(f"A result has no attribute {name!r}.")
+        raise NotKept(
+            "A result that was pickled, as from another process, keeps only its table, model, "
+            "summary, pairs and crosswalk. Do this before it is pickled, or run the job again "
+            "with model=result.model."
+        )
+
+    def _repr_html_(self) -> str:
+        return self.table._repr_html_()
 
 
 def continuing(result: Result, kept: Succession | None) -> Result:

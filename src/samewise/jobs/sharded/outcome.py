@@ -11,17 +11,13 @@ from samewise.core.progress import Progress
 from samewise.engines.sharded.shards import Tables
 from samewise.jobs.inputs import paths_among
 from samewise.jobs.job import Job
-from samewise.jobs.result import Result
+from samewise.jobs.result import NotKept, Result
 from samewise.jobs.sharded.inputs import Reader
 from samewise.tables import PathLike
 
 
 class NeedsMemory(SamewiseError):
     """Names what works only with all the records at hand. Each engine adds its own cure."""
-
-
-class _NotKept(SamewiseError, AttributeError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -63,10 +59,16 @@ class ShardedResult(ABC):
     def _pieces(self) -> Tables:
         return self._outcome.shards
 
+    def __reduce__(self) -> NoReturn:
+        raise SamewiseError(
+            "A result that was made in shards cannot be pickled, since its rows are not in memory. "
+            "Write it, or pass on its `model` and `summary`."
+        )
+
     def __getattr__(self, name: str) -> NoReturn:
         if name != "_trace" and (name.startswith("_") or not hasattr(Result, name)):
             raise AttributeError(f"A result has no attribute {name!r}.")
-        raise _NotKept(
+        raise NotKept(
             f"A result that was made in shards has no `{name.lstrip('_')}`. "
             "Save the model, and run it on the rows that you want to look at."
         )
