@@ -40,6 +40,7 @@ def train(left: _Left, right: RightTable = None, **keywords: Any) -> None:
     """Compare classifiers on your labels, tune the best, and show what it relies on."""
     from samewise.jobs.options import for_tables
 
+    # Refuses an option of the other job, in words that suit this command.
     for_tables(
         right is not None, keywords.get("cardinality", "auto"), keywords.get("unique_within")
     )

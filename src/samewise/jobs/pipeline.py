@@ -144,23 +144,23 @@ def fit(
     return model, learned
 
 
-def _passes(model: Model, records: Records, offered: Keys) -> list[Blocker]:
+def rule_keys(blocking: Blocking, records: Records, at_hand: Keys) -> Keys:
+    """The keys of the rules that were learned. Only those not `at_hand` are made."""
     rows = np.arange(records.shape.records)
-    if model.blocking.by_user:
-        return by_user(model.blocking.rules, records, rows)
-    learned = {term for rule in model.blocking.rules for term in rule} - set(offered)
-    keys = {**offered, **predicate_keys(records.fields, rows, learned)}
-    return automatic(model.blocking, keys, records, rows)
+    lacking = {term for rule in blocking.rules for term in rule} - set(at_hand)
+    offered = offered_keys(records.fields, len(rows), lacking)
+    return {**at_hand, **offered, **predicate_keys(records.fields, rows, lacking)}
+
+
+def passes_of(blocking: Blocking, records: Records, at_hand: Keys) -> list[Blocker]:
+    rows = np.arange(records.shape.records)
+    if blocking.by_user:
+        return by_user(blocking.rules, records, rows)
+    return automatic(blocking, rule_keys(blocking, records, at_hand), records, rows)
 
 
 def block(model: Model, prepared: Prepared) -> list[Blocker]:
-    return _passes(model, prepared.records, prepared.keys)
-
-
-def blocked_again(run: Run) -> list[Blocker]:
-    """The passes of a run that is done, and has let go of them."""
-    terms, records = {term for rule in run.model.blocking.rules for term in rule}, run.records
-    return _passes(run.model, records, offered_keys(records.fields, records.shape.records, terms))
+    return passes_of(model.blocking, prepared.records, prepared.keys)
 
 
 def ready(inputs: Sequence[Input], model: Model, prepared: Prepared) -> Run:

@@ -10,6 +10,13 @@ from samewise.jobs.inputs import Input
 from samewise.jobs.options import Options
 
 
+def inherited(options: Options, saved: Model | None) -> Options:
+    """A saved model's `unique_within` holds, unless another is given."""
+    if saved and options.unique_within is None:
+        return replace(options, unique_within=saved.unique_within)
+    return options
+
+
 def run_job(
     inputs: Sequence[Input],
     options: Options,
@@ -19,8 +26,7 @@ def run_job(
     link: bool = False,
     cardinality: Cardinality | None = None,
 ) -> pipeline.Run:
-    if saved and options.unique_within is None:
-        options = replace(options, unique_within=saved.unique_within)
+    options = inherited(options, saved)
     if options.guidance.given or (saved and (saved.method != "em" or saved.vetoes)):
         # Imported here, so that a job without guidance does not wait for it.
         from samewise.jobs.guided.run import guided

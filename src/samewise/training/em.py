@@ -74,9 +74,8 @@ def _labelled(sample: Sample, priors: Priors) -> Floats | float:
     """The counts of the labelled matches that are no candidates."""
     if sample.beyond is None:
         return 0
-    return _count(priors.layout.cells(sample.beyond), _all_in(M, np.ones(sample.beyond.shape[1])))[
-        0
-    ]
+    as_matches = _all_in(M, np.ones(sample.beyond.shape[1]))
+    return _count(priors.layout.cells(sample.beyond), as_matches)[0]
 
 
 def _boost(matches: float, sample: Sample) -> float:

@@ -30,11 +30,8 @@ class Examples(NamedTuple):
 def chance_agreement(key: KeyCodes) -> float:
     """The share of all pairs that agree on a key."""
     records = key.codes.shape[1]
-    return (
-        2
-        * pairs_agreeing([replace(key, codes=key.codes[:1])], Shape(records))
-        / max(records, 1) ** 2
-    )
+    agreeing = pairs_agreeing([replace(key, codes=key.codes[:1])], Shape(records))
+    return 2 * agreeing / max(records, 1) ** 2
 
 
 def _imagine(keys: Keys, matches: float) -> Examples:

@@ -15,7 +15,7 @@ from samewise.jobs.evaluation.truth import Truth
 from samewise.jobs.pairing import pair_up
 from samewise.jobs.panel.study import SPAN, Study
 from samewise.jobs.panel.sweeping import cut_offs, people_at
-from samewise.jobs.pipeline import Run, blocked_again
+from samewise.jobs.pipeline import Run, passes_of
 from samewise.jobs.trace import Trace
 from samewise.resolving.binding import CERTAIN
 
@@ -60,7 +60,8 @@ def _compared(run: Run, rows: Pairs) -> Bools:
     if found.all():
         return found
     wanted = np.unique(pairs.take(~found).packed())
-    work = [(one, batch) for one in blocked_again(run) for batch in batches(one.count)]
+    passes = passes_of(run.model.blocking, run.records, {})
+    work = [(one, batch) for one in passes for batch in batches(one.count)]
 
     def hits(candidates: Pairs) -> Pairs:
         return candidates.take(places_in(wanted, candidates.packed()) >= 0)

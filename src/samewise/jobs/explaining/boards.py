@@ -137,10 +137,8 @@ def _why_linked(case: Case, data: Study, pair: Pairs, strength: float) -> Verdic
 def explanation(trace: Trace, data: Study, rows: tuple[int, int]) -> Explanation:
     records = data.seats.records[list(rows)]
     if records.min() < 0:
-        case, why = (
-            Case(trace, rows, rows),
-            "One is a placeholder, or lacks a name, an EIN or a year.",
-        )
+        case = Case(trace, rows, rows)
+        why = "One is a placeholder, or lacks a name, an EIN or a year."
         return case.explanation(False, Verdict("never compared", why), _seats(case, data), None)
     pair, additive = ordered(*records[:, None]), trace.model.method == "weighted"
     case = Case(trace, rows, tuple(data.boards.rows[records].tolist()))

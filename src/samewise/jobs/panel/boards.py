@@ -9,6 +9,7 @@ import polars as pl
 
 from samewise.core.arrays import Array, Bools, Hashes, Indices, Levels, Rows
 from samewise.core.errors import SamewiseError
+from samewise.core.sorting import places_after
 from samewise.core.threads import in_parallel
 from samewise.fields.cleaning import squash
 from samewise.fields.column import Column, absent, combine
@@ -66,17 +67,10 @@ class Seats:
     mergers: list[dict[str, Any]]
 
 
-def _in_order(codes: Indices, order: Rows) -> Indices:
-    """The codes renumbered by their places in `order`."""
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    return ranks[codes]
-
-
 def _numbered(*keys: Array) -> Indices:
     """Number the combinations of 32-bit keys in ascending order."""
     codes, firsts = factorize(mixed(len(keys[0]), keys))
-    return _in_order(codes, np.lexsort([key[firsts] for key in reversed(keys)]))
+    return places_after(np.lexsort([key[firsts] for key in reversed(keys)]))[codes]
 
 
 def _spellings(parts: Parts, orgs: Indices) -> Indices:
@@ -87,7 +81,7 @@ def _spellings(parts: Parts, orgs: Indices) -> Indices:
             hashes = mix(hashes, column.spread(murmur3(column.values)[:, 0].astype(np.int32), 0))
     codes, firsts = factorize(mix(hashes, orgs))
     order = np.argsort((orgs[firsts].astype(np.uint64) << 40) | (hashes[firsts] >> 24))
-    return _in_order(codes, order)
+    return places_after(order)[codes]
 
 
 def _filings(eins: Indices, years: Indices, order: Array) -> tuple[Indices, Indices, Bools]:

@@ -6,16 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from samewise.blocking.custom import similarity_rule
-from samewise.blocking.keys import offered_keys
 from samewise.blocking.passes import Pass
-from samewise.blocking.plan import FEW_PAIRS, automatic, by_user
-from samewise.blocking.predicates import predicate_keys
+from samewise.blocking.plan import FEW_PAIRS
 from samewise.core.arrays import Bools, Rows
 from samewise.core.model import Rule
 from samewise.core.pairs import places_in
 from samewise.core.protocols import Blocker
 from samewise.core.threads import batches, in_parallel
-from samewise.jobs.pipeline import Run
+from samewise.jobs.pipeline import Run, passes_of, rule_keys
 from samewise.jobs.trace import Trace
 from samewise.report.facts import RuleYield
 
@@ -26,16 +24,13 @@ def compares_all(run: Run) -> bool:
 
 def _passes(run: Run) -> dict[Rule, Blocker]:
     """The passes of the rules on keys. Searches are too slow to be made a second time."""
-    blocking, records = run.model.blocking, run.records
-    rows = np.arange(records.shape.records)
+    blocking = run.model.blocking
+    keys = {} if blocking.by_user else rule_keys(blocking, run.records, {})
     if blocking.by_user:
-        rules = [rule for rule in blocking.rules if not similarity_rule(rule[0])]
-        return dict(zip(rules, by_user(rules, records, rows), strict=False))
-    terms = {term for rule in blocking.rules for term in rule}
-    keys = dict(offered_keys(records.fields, len(rows), terms))
-    keys |= predicate_keys(records.fields, rows, terms - set(keys))
-    rules = [rule for rule in blocking.rules if set(rule) <= set(keys)]
-    passes = automatic(replace(blocking, searches=()), keys, records, rows)
+        rules = tuple(rule for rule in blocking.rules if not similarity_rule(rule[0]))
+    else:
+        rules = tuple(rule for rule in blocking.rules if set(rule) <= set(keys))
+    passes = passes_of(replace(blocking, rules=rules, searches=()), run.records, keys)
     return dict(zip(rules, passes, strict=False))
 
 

@@ -1,6 +1,6 @@
 """The options of `dedupe` and `link` in shards."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from samewise.core.model import Cardinality, Model
 from samewise.jobs import pipeline as local
@@ -8,6 +8,7 @@ from samewise.jobs.job import Job, stage_options
 from samewise.jobs.keywords import MatchKeywords
 from samewise.jobs.options import Options
 from samewise.jobs.rules import LATER
+from samewise.jobs.running import inherited
 from samewise.jobs.sharded.outcome import NeedsMemory
 
 
@@ -24,8 +25,6 @@ class Plan:
 def plan_for(job: Job[MatchKeywords], name: str, cardinality: Cardinality | None = None) -> Plan:
     options = stage_options(job)
     saved = local.saved_model(options, name)
-    if saved and options.unique_within is None:
-        options = replace(options, unique_within=saved.unique_within)
     later = saved.blocking.later if saved and not options.block else ()
     for refused, what in (
         (options.guidance.given, f"--method {options.guidance.method}"),
@@ -35,4 +34,4 @@ def plan_for(job: Job[MatchKeywords], name: str, cardinality: Cardinality | None
     ):
         if refused:
             raise NeedsMemory(what)
-    return Plan(options, saved, name == "link", cardinality)
+    return Plan(inherited(options, saved), saved, name == "link", cardinality)
