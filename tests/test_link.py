@@ -83,6 +83,21 @@ def test_auto_notices_that_a_file_repeats_people():
     assert sw.link(register, visits, ignore="person").summary["cardinality"] == "one-to-many"
 
 
+@pytest.mark.parametrize("use", [None, ["company"]])
+@pytest.mark.parametrize(("copies", "cardinality"), [(1, "many-to-one"), (6, "many-to-many")])
+def test_tables_that_repeat_each_entity_many_times(use, copies, cardinality):
+    table = messy_people(200, seed=3, repeats=0)[0].rename({"id": "person"})
+    letters = np.random.default_rng(0).choice(list("abcdefghiklmnoprstu"), (200, 2, 6))
+    table = table.with_columns(
+        company=pl.Series(f"{''.join(a)} {''.join(b)} Ltd" for a, b in letters)
+    )
+    left, right = pl.concat([table] * 8), pl.concat([table] * copies)
+    result = sw.link(left, right, use=use, ignore=None if use else "person")
+    assert result.summary["cardinality"] == cardinality
+    same = result.table.filter(pl.col("left_person") == pl.col("right_person")).height
+    assert same == left.height * copies > 0.9 * result.table.height
+
+
 @pytest.mark.parametrize(
     ("cardinality", "once"),
     [

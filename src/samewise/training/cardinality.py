@@ -17,6 +17,8 @@ from samewise.training.trial import Trial
 _REPEATS = 0.05
 # A convincing pair weighs as much as all but this share of the links.
 _WEAKEST = 0.1
+# The namesakes that chance explains are only roughly known, so they count this many times.
+_CAUTION = 2
 # Relatives agree less often than this on what belongs to one person.
 _PERSONAL = 0.35
 
@@ -24,23 +26,35 @@ _PERSONAL = 0.35
 def _second_partners(
     own: Rows, other: Rows, estimate: Estimate, possible: Bools, by_chance: float
 ) -> float:
-    """For each linked record of one table, how many more partners it has that nobody else takes.
+    """For each linked record of one table, how many more partners it has that no better one takes.
 
     A link with odds of one has `by_chance` such namesakes, which are no repeats.
     """
     weights, probabilities = estimate.weights, estimate.probabilities
-    linked = np.bincount(own, probabilities)[own] > 0.5
+    strongest = np.full(other.max(initial=0) + 1, -np.inf)
+    np.maximum.at(strongest, other, weights)
+    preferred, claimed = weights == strongest[other], np.bincount(other, probabilities)[other]
+    # Repeats share one partner's chances, so each counts as linked if the partner prefers it.
+    linked = np.bincount(own, np.maximum(probabilities, claimed * preferred))[own] > 0.5
     best = best_for_each(own, weights)
     best = best[linked[best]]
     if not len(best):
         return 0
     spare = np.ones(len(own), bool)
     spare[best] = False
-    elsewhere = np.bincount(other, probabilities)[other] - probabilities
+    taken = (claimed - probabilities >= 0.5) & ~preferred
     convincing = possible & (weights >= np.quantile(weights[best], _WEAKEST) - 1e-9)
-    seconds = (spare & linked & convincing & (elsewhere < 0.5)).sum()
+    seconds = (spare & linked & convincing & ~taken).sum()
     namesakes = by_chance * np.exp2(-weights[best[convincing[best]]]).sum()
-    return float(seconds - namesakes) / len(best)
+    return float(seconds - _CAUTION * namesakes) / len(best)
+
+
+def _equal_partners(own: Rows, trial: Trial) -> float:
+    """For each linked record of one table, how many more partners equal it in every comparison."""
+    levels = trial.sample.outcomes[:, : len(own)] // RARITIES
+    equal = ((levels == 0) | (levels == MISSING)).all(axis=0) & (levels == 0).any(axis=0)
+    linked = len(np.unique(own[equal]))
+    return float(equal.sum() - linked) / max(linked, trial.estimate.matches, 1)
 
 
 def _not_of_a_family(trial: Trial) -> Bools:
@@ -74,6 +88,10 @@ def decide(trial: Trial, full: Shape) -> Cardinality:
     free_left, free_right = (max(size - estimate.matches, 0) + 2 for size in sizes)
     lefts = _second_partners(right, left, estimate, possible, estimate.matches / free_right)
     rights = _second_partners(left, right, estimate, possible, estimate.matches / free_left)
+    if trial.priors.single:
+        # With nothing else to go by, a one-to-one fit takes a repeated value for a common one.
+        lefts = max(lefts, _equal_partners(right, trial))
+        rights = max(rights, _equal_partners(left, trial))
     # A second partner shows only if it was sampled too.
     lefts *= full.left / max(sizes[0], 1)
     rights *= (full.right or 0) / max(sizes[1], 1)
