@@ -344,3 +344,20 @@ def test_ids_are_assigned_back_to_the_right_rows_of_a_sorted_pandas_frame(named)
 def test_columns_joined_by_a_comma_are_asked_for_one_at_a_time():
     with pytest.raises(sw.SamewiseError, match="repeat the option"):
         sw.dedupe(messy_people(20)[0], ignore="city,zip")
+
+
+def test_a_common_city_is_weak_evidence_also_where_the_postcode_is_missing():
+    people, persons = messy_people(600)
+    town = pl.Series(persons) % 3
+    people = people.select("first_name", "last_name", "birth_date", "address").with_columns(
+        city=pl.Series(["Salem", "Lowell", "Quincy"]).gather(town),
+        zip=pl.Series(["01970", "01852", "02169"]).gather(town),
+    )
+    strangers = pl.DataFrame(
+        {"last_name": "Lee", "address": ["7 Oak St", "811 Pine Rd"], "city": "Salem"}
+    )
+    result = sw.dedupe(pl.concat([strangers, people], how="diagonal"))
+    (city,) = (step for step in result.explain(1, 2).steps if step.name == "city")
+    assert 0 < city.weight < 3
+    same = sw.match_weights(result.model).filter(field="city", level="same")
+    assert same["u"].item() == pytest.approx(1 / 3, abs=0.05)

@@ -71,6 +71,10 @@ def _matches_and_unrelated(
     u[:, CLOSE] = _blend(priors.follows / 2, pooled_m, pooled_u)
     m[:, DIFFERING] = _blend(priors.follows / 2, pooled_u, pooled_m)
     m[child], u[child] = _smoothed(of_m[child], m[child]), _smoothed(of_u[child], u[child])
+    # Parents only make agreement less of a surprise. Where postcodes differ no city agrees, and
+    # that must not make a shared city look rare in a pair whose postcode is missing.
+    overall = _smoothed(of_u.sum(axis=1), pooled_u) * priors.layout.agrees
+    u[child, :AGREEING] = np.maximum(u, np.minimum(overall[:, None], m))[child, :AGREEING]
     m[child & priors.lasting] = m[child & priors.lasting, AGREEING][:, None]
 
     for row in np.flatnonzero(priors.graded):
