@@ -70,6 +70,16 @@ def test_entities_under_another_header_are_not_taken_for_ids(header, entities):
     assert sw.evaluate(BY_HAND, renamed).summary == sw.evaluate(BY_HAND, truth).summary
 
 
+def test_numbered_people_are_not_taken_for_labelled_pairs():
+    with pytest.raises(sw.SamewiseError, match="lists entities"):
+        sw.dedupe(BY_HAND.drop("entity_id"), labels=table_of("id|person", "1|2", "3|2", "4|1"))
+
+
+def test_rows_that_each_name_their_twin_are_pairs():
+    twins = pl.DataFrame({"id": range(1, 7), "twin": [2, 1, 4, 3, 6, 5]})
+    assert sw.evaluate(BY_HAND, twins).summary["true_pairs"] == 3
+
+
 def test_ids_beside_their_duplicates_are_pairs():
     pairs = table_of("id|duplicate_of", "2|1", "4|3", "5|4")
     assert sw.evaluate(BY_HAND, pairs).summary == sw.evaluate(BY_HAND, BY_HAND_TRUTH).summary

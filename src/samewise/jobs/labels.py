@@ -24,6 +24,8 @@ _LABEL = ("label", "match", "is_match", "answer", "same", "duplicate", "is_dupli
 # How the headers of a link's output start, which may serve as a list of matches.
 _OF_LINKS = ("left", "right", "probability", "match_weight", "runner_up")
 ENTITY = ("entity", "entity_id", "cluster", "cluster_id")
+# Words in a header that say what rows have in common, and so name no second row.
+_GROUPINGS = {"person", "individual", "group", "entity", "cluster", "true", "truth"}
 # The columns that say how a sample was drawn, and the greatest value of each.
 _SAMPLED = {"probability": 1, "linked": 1, "stratum": 1e3, "weight": 1e15}
 
@@ -59,6 +61,32 @@ def read_columns(source: TableLike, needed: tuple[str, ...], option: str) -> dic
         np.any([column != "" for column in columns.values()], axis=0), dtype=pl.Boolean
     )
     return {name: column.filter(used) for name, column in columns.items()}
+
+
+def without_na(text: pl.Series) -> pl.Series:
+    """With "" for NA, NULL and whatever else programs write for a missing value."""
+    return text.str.replace(r"(?i)^\s*(?:#?n/?a|nan|null|none|\.)?\s*$", "")
+
+
+def id_headers(columns: dict[str, pl.Series], naming: Naming) -> list[str]:
+    """The inputs' own headers for ids, and `id`, as far as the table has them."""
+    own = [header_words(one.id_column or "").replace(" ", "_") for one in naming.inputs]
+    return [name for name in (*own, "id") if name in columns and name not in ENTITY]
+
+
+def with_entity_header(columns: dict[str, pl.Series], naming: Naming) -> dict[str, pl.Series]:
+    """Tell `id,person` from two columns of matching ids, as which numbered people could pass."""
+    named = id_headers(columns, naming)
+    if naming.link or len(columns) != 2 or not named or set(ENDS) & set(columns):
+        return columns
+    (header,) = set(columns) - {named[0]}
+    ids, others, side = columns[named[0]], columns[header], naming.sides[0]
+    filled = others.filter(without_na(others) != "")
+    one_for_each_row = len(side.ids) == ids.n_unique() == len(filled) > filled.n_unique()
+    mostly_no_ids = 2 * side.places(filled).null_count() > len(filled)
+    if _GROUPINGS & set(header.split("_")) or one_for_each_row or mostly_no_ids:
+        return {"id": ids, "entity": others}
+    return columns
 
 
 def lists_entities(columns: dict[str, pl.Series]) -> bool:
@@ -160,6 +188,7 @@ def read_lines(
     columns: dict[str, pl.Series], naming: Naming, option: str = "--labels"
 ) -> tuple[Pairs, Array | None]:
     """Each line's pair of rows, and what `answers_in` finds."""
+    columns = with_entity_header(columns, naming)
     ends = zip(naming.sides, ends_in(columns, naming.sides, option), FINGERPRINTS, strict=True)
     left, right = (side.labelled(ids, columns.get(name), option) for side, ids, name in ends)
     return ordered(left, right + naming.offset), answers_in(columns)

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from samewise.fields.glimpse import header_words
-from samewise.jobs.evaluation.truth import SIDES, without_na
+from samewise.jobs.evaluation.truth import SIDES
 from samewise.jobs.inputs import Input
-from samewise.jobs.labels import numbers_in
+from samewise.jobs.labels import numbers_in, without_na
 from samewise.jobs.naming import ENDS
 from samewise.tables import as_text
 

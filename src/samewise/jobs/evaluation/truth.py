@@ -9,14 +9,16 @@ from samewise.core.arrays import Array, Bools, Indices, Rows
 from samewise.core.errors import SamewiseError
 from samewise.core.pairs import Pairs, once_each, places_in
 from samewise.fields.column import distinct
-from samewise.fields.glimpse import header_words
 from samewise.jobs.labels import (
     ENTITY,
     ends_in,
+    id_headers,
     lists_entities,
     read_columns,
     read_lines,
     sample_in,
+    with_entity_header,
+    without_na,
 )
 from samewise.jobs.naming import ENDS, Naming
 from samewise.resolving.answers import NO, UNSURE, YES
@@ -25,8 +27,6 @@ from samewise.tables import TableLike, as_text
 
 OPTION = "--truth"
 SIDES = ("left", "right")
-# Words in a header that say what rows have in common, and so name no second row.
-_GROUPINGS = {"person", "individual", "group", "entity", "cluster", "true", "truth"}
 
 Columns = dict[str, pl.Series]
 
@@ -60,11 +60,6 @@ class Answered:
     sample: pl.DataFrame | None
 
 
-def without_na(text: pl.Series) -> pl.Series:
-    """With "" for NA, NULL and whatever else programs write for a missing value."""
-    return text.str.replace(r"(?i)^\s*(?:#?n/?a|nan|null|none|\.)?\s*$", "")
-
-
 def entity_codes(entities: pl.Series) -> Indices:
     """A code for each distinct entity; -1 where it is missing."""
     found = distinct(as_text(entities))
@@ -79,30 +74,9 @@ def truth_columns(source: TableLike) -> Columns:
     return columns
 
 
-def _id_headers(columns: Columns, naming: Naming) -> list[str]:
-    """The inputs' own headers for ids, and `id`, as far as the truth has them."""
-    own = [header_words(one.id_column or "").replace(" ", "_") for one in naming.inputs]
-    return [name for name in (*own, "id") if name in columns and name not in ENTITY]
-
-
-def _with_entity_header(columns: Columns, naming: Naming) -> Columns:
-    """Tell `id,person` from two columns of matching ids, as which numbered people could pass."""
-    named = _id_headers(columns, naming)
-    if naming.link or len(columns) != 2 or not named or set(ENDS) & set(columns):
-        return columns
-    (header,) = set(columns) - {named[0]}
-    ids, others, side = columns[named[0]], columns[header], naming.sides[0]
-    filled = others.filter(without_na(others) != "")
-    one_for_each_row = len(side.ids) == ids.n_unique() == len(filled) == len(ids)
-    mostly_no_ids = 2 * side.places(filled).null_count() > len(filled)
-    if _GROUPINGS & set(header.split("_")) or one_for_each_row or mostly_no_ids:
-        return {"id": ids, "entity": others}
-    return columns
-
-
 def _ids(columns: Columns, naming: Naming) -> pl.Series:
     """The column under a header for ids, or the only one that is left."""
-    named = _id_headers(columns, naming)
+    named = id_headers(columns, naming)
     others = [name for name in columns if name not in (*ENTITY, "side")]
     if not named and len(others) != 1:
         raise SamewiseError(
@@ -173,7 +147,7 @@ def _of_entities(columns: Columns, naming: Naming, size: int) -> Truth:
 
 def read_truth(columns: Columns, naming: Naming) -> Truth | Answered:
     size = sum(one.height for one in naming.inputs)
-    columns = _with_entity_header(columns, naming)
+    columns = with_entity_header(columns, naming)
     if lists_entities(columns):
         return _of_entities(columns, naming, size)
     if len(columns) not in (2, 3) and not set(ENDS) <= set(columns):
