@@ -442,3 +442,8 @@ def test_value_labels_reach_a_registrys_output(local, tmp_path):
     for command in (local.add, local.sync, local.match):
         command(given, output=output)
         assert pyreadstat.read_dta(output)[1].variable_value_labels == labels
+
+
+def test_a_table_given_as_the_store_is_refused_before_anything_is_read(tmp_path):
+    with pytest.raises(sw.SamewiseError, match="Name the store first"):
+        sw.Registry(tmp_path / "people.csv").add(tmp_path / "people.db")

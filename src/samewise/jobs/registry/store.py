@@ -51,6 +51,11 @@ class Store:
         self.file = self._address.file
         self.name = str(self.file or self._address.name)
         self._found = False
+        if self.file and (known_format(self.file) or self.file.is_dir()):
+            raise SamewiseError(
+                f"{self.file} is not a registry. Name the store first, "
+                "and with a suffix such as .db."
+            )
 
     def _engine(self, *, writing: bool) -> sa.Engine:
         engine = engine_of(self._address, writing=writing)
@@ -94,10 +99,6 @@ class Store:
         return SamewiseError(f"There is no registry in {self.name}. `registry add` creates one.")
 
     def _check_file(self, file: Path, creating: bool) -> None:
-        if known_format(file) or file.is_dir():
-            raise SamewiseError(
-                f"{file} is not a registry. Name the store first, and with a suffix such as .db."
-            )
         if not file.exists():
             self.close()
             if not creating:
