@@ -14,7 +14,7 @@ from samewise.core.arrays import Floats
 
 _BANDS = (0.3, 0.45, 0.6, 0.8, 0.9, 0.97)
 # The stated rate is believed to within this share of it, except with this probability.
-_SPREAD, _ASTRAY = 0.15, 0.005
+_SPREAD, _ASTRAY = 0.3, 0.005
 _HIGHEST = 0.75
 # The prior probability of the alternative that no record has two partners, where it arises.
 _ALTERNATIVE = 0.3
