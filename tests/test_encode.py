@@ -281,12 +281,12 @@ def test_the_three_parties_by_command(command, tmp_path):
     RIGHT.with_columns(own_right=pl.col("id")).write_csv(tmp_path / "b.csv")
     lines = (
         "keygen -o key",
-        "encode a.csv --secret-file key --save-schema s.json -o a.parquet --keep own_left "
-        "--keep sex --payload pa.csv",
-        "encode b.csv --secret-file key --schema s.json -o b.parquet --keep own_right "
+        "encode a.csv --secret-file key --save-schema s.json -o a.parquet --disclose own_left "
+        "--disclose sex --payload pa.csv",
+        "encode b.csv --secret-file key --schema s.json -o b.parquet --disclose own_right "
         "--payload pb.csv",
         "link a.parquet b.parquet -o links.csv",
-        "release links.csv pa.csv pb.csv --keep own_left --keep own_right --quasi sex -o out.csv",
+        "release links.csv pa.csv pb.csv --disclose own_left --disclose own_right --quasi sex -o out.csv",
     )
     runs = [command(*line.split()) for line in lines]
     assert [run.returncode for run in runs] == [0] * 5, [run.stderr for run in runs]

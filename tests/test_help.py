@@ -21,9 +21,8 @@ def test_an_option_is_the_same_in_every_command():
         for one in command.params:
             if one.param_type_name == "option":
                 shapes[one.opts[0]].add((*one.opts, one.metavar, one.rich_help_panel))
-    # `link` keeps rows, while `encode` and `release` keep columns. The method of `regress` is an
-    # estimator, and elsewhere a scorer.
-    assert {flag for flag, found in shapes.items() if len(found) > 1} == {"--keep", "--method"}
+    # The method of `regress` is an estimator, and elsewhere a scorer.
+    assert {flag for flag, found in shapes.items() if len(found) > 1} == {"--method"}
 
 
 @pytest.mark.parametrize("name", ["", "registry", *commands()])

@@ -104,7 +104,9 @@ def test_gaps_and_lengths_do_not_show(town, secret):
 
 def test_the_order_of_rows_does_not_show(town, secret):
     for options in ({}, {"id": "id"}):
-        made = sw.encode(town.with_row_index("place"), secret_file=secret, keep="place", **options)
+        made = sw.encode(
+            town.with_row_index("place"), secret_file=secret, disclose="place", **options
+        )
         assert made.payload["id"].equals(made.table["id"])
         assert abs(np.corrcoef(made.payload["place"], np.arange(town.height))[0, 1]) < 0.1
 

@@ -32,14 +32,14 @@ def release(links=LINKS, left=LEFT, right=RIGHT, **options):
 
 
 def test_only_named_columns_are_joined_along_the_links():
-    table = release(keep=["visits", "income", "right_name"]).table
+    table = release(disclose=["visits", "income", "right_name"]).table
     assert table.columns == ["id", "visits", "income", "right_name"]
     expected = zip(LEFT["visits"][100:800], RIGHT["income"], ["Lee"] * 700, strict=False)
     assert sorted(table.drop("id").rows()) == sorted(expected)
 
 
 def test_two_releases_share_no_id_and_no_order():
-    one, other = (release(keep="income").table for _ in range(2))
+    one, other = (release(disclose="income").table for _ in range(2))
     assert len({*one["id"], *other["id"], *LEFT["id"], *RIGHT["id"]}) == 2 * 700 + 900 + 800
     orders = np.corrcoef([one["income"], other["income"], np.arange(700)])
     assert np.abs(orders - np.eye(3)).max() < 0.2
@@ -47,7 +47,7 @@ def test_two_releases_share_no_id_and_no_order():
 
 
 def test_quasi_identifiers_are_generalised_and_small_groups_suppressed(tmp_path):
-    made = release(keep=["visits", "born"], quasi=["born", "zip"], summary=tmp_path / "s.json")
+    made = release(disclose=["visits", "born"], quasi=["born", "zip"], summary=tmp_path / "s.json")
     coarse = [(str(born.year), f"{zip:05}"[:3]) for born, zip in LEFT["born", "zip"].rows()]
     large = {group: n for group, n in Counter(coarse[100:800]).items() if n >= 5}
     assert Counter(made.table["born", "zip"].rows()) == large
@@ -80,7 +80,7 @@ def test_quasi_identifiers_are_generalised_and_small_groups_suppressed(tmp_path)
 )
 def test_the_rules(value, rule, expected):
     right = RIGHT.with_columns(x=pl.Series([value, *["1999"] * 799]))
-    table = release(right=right, keep="income", quasi={"x": rule}, k=1).table
+    table = release(right=right, disclose="income", quasi={"x": rule}, k=1).table
     assert table.filter(income=0)["x"].item() == expected
 
 
@@ -100,7 +100,7 @@ def test_a_coordinate_is_banded():
 
 
 def test_any_header_can_be_released():
-    assert release(left=LEFT.rename({"visits": "^v.*$"}), keep="^v.*$").table.shape == (700, 2)
+    assert release(left=LEFT.rename({"visits": "^v.*$"}), disclose="^v.*$").table.shape == (700, 2)
 
 
 def test_a_label_in_words_overrules_the_link_and_an_empty_one_does_not():
@@ -109,7 +109,7 @@ def test_a_label_in_words_overrules_the_link_and_an_empty_one_does_not():
         linked=pl.int_range(6) < 3,
         label=pl.Series(["yes", "no", None] * 2),
     )
-    table = release(sheet, keep="income", k=1).table
+    table = release(sheet, disclose="income", k=1).table
     assert sorted(table["income"]) == RIGHT["income"][[0, 2, 3]].to_list()
 
 
@@ -117,13 +117,13 @@ def test_k_counts_people_and_not_their_rows():
     links = LINKS.with_columns(left_id=pl.Series(["a0"] * 10 + LEFT["id"][110:800].to_list()))
     left = LEFT.with_columns(rare=pl.col("id") == "a0")
     assert release(links, left, quasi="rare").summary["suppressed"] == 10
-    table = release(links, left, keep="rare").table
+    table = release(links, left, disclose="rare").table
     assert table.filter("rare")["id"].n_unique() == 1
 
 
 def test_refused_pairs_and_withheld_rows_are_left_out():
     scored = LINKS.with_columns(linked=pl.int_range(700) < 600)
-    summary = release(scored, right=RIGHT[50:], keep="income").summary
+    summary = release(scored, right=RIGHT[50:], disclose="income").summary
     assert [summary[name] for name in ("links", "without_payload", "released")] == [600, 50, 550]
 
 
@@ -131,20 +131,20 @@ def test_refused_pairs_and_withheld_rows_are_left_out():
     ("options", "message"),
     [
         ({}, "Only named columns"),
-        ({"keep": "id"}, "leads back"),
-        ({"keep": "left_id"}, "leads back"),
-        ({"keep": "copy", "left": LEFT.with_columns(copy="id")}, "leads back"),
-        ({"keep": "probability"}, "not a column"),
-        ({"keep": "name"}, "left_name or"),
+        ({"disclose": "id"}, "leads back"),
+        ({"disclose": "left_id"}, "leads back"),
+        ({"disclose": "copy", "left": LEFT.with_columns(copy="id")}, "leads back"),
+        ({"disclose": "probability"}, "not a column"),
+        ({"disclose": "name"}, "left_name or"),
         ({"quasi": "born=decade"}, "no known rule"),
         ({"quasi": "income=band:0"}, "no known rule"),
         ({"quasi": "left_name=year"}, "no dates"),
         ({"quasi": "income=exact"}, "all would be suppressed"),
-        ({"keep": "income", "k": 0}, "1 or more"),
-        ({"keep": "income", "left": RIGHT, "right": LEFT}, "in the order"),
-        ({"keep": "income", "left": LEFT.drop("id")}, "no column of ids"),
-        ({"keep": "income", "links": LEFT}, "left_id and right_id"),
-        ({"keep": "income", "links": LINKS.clear()}, "no links"),
+        ({"disclose": "income", "k": 0}, "1 or more"),
+        ({"disclose": "income", "left": RIGHT, "right": LEFT}, "in the order"),
+        ({"disclose": "income", "left": LEFT.drop("id")}, "no column of ids"),
+        ({"disclose": "income", "links": LEFT}, "left_id and right_id"),
+        ({"disclose": "income", "links": LINKS.clear()}, "no links"),
     ],
 )
 def test_mistakes_are_named(options, message):

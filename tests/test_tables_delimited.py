@@ -206,6 +206,10 @@ def test_a_markdown_table(tmp_path):
     assert table.to_dicts() == [{"a": "Al", "b": "1"}, {"a": "Bo", "b": None}]
 
 
+def test_a_first_record_of_placeholders_is_no_rule(tmp_path):
+    assert read(tmp_path, "a,b\n---,\nAl,1\n").rows() == [("---", None), ("Al", "1")]
+
+
 def test_a_very_long_cell(tmp_path):
     long = "word, " * 200_000
     assert read(tmp_path, f'a,b\n"{long}",1\n2,3,4\n').row(0) == (long, "1", None)

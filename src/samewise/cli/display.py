@@ -37,7 +37,13 @@ def watching(quiet: bool = False) -> Iterator[Watcher]:
     from samewise.kernels.compiling import when_compiling
 
     if not quiet:
-        when_compiling(cache(lambda: remark("Compiling for this machine. Later runs skip this.")))
+        when_compiling(
+            cache(
+                lambda: remark(
+                    "Compiling for this machine. This is kept for later runs where it can be."
+                )
+            )
+        )
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
         warnings.showwarning = lambda message, *_, **__: remark(f"Warning: {message}")

@@ -28,7 +28,7 @@ def keygen(*, output: str, quiet: bool = False) -> None:
     reworded("id", "Pass this id on in the clear, in place of a token."),
     *("fields", "use", "ignore"),
     reworded("same", "Pair a column of the schema, on the left, with one of this table."),
-    option("keep", "Columns", "COLUMN", "Put this column in the payload.", forms.NAMES),
+    option("disclose", "Columns", "COLUMN", "Put this column in the payload.", forms.NAMES),
     option("secret_file", "Filters", "FILE", "The secret that `keygen` made."),
     option("filters", "Filters", "NAME", "record (the default), or field, which leaks more."),
     flag("balance", "Filters", "Give all filters one weight."),
@@ -75,7 +75,7 @@ def _show_encoding(summary: dict[str, Any]) -> None:
 @taking(
     reworded("output", "The analysis file."),
     *("summary", QUIET, "id"),
-    option("keep", "Columns", "COLUMN", "Release this column as it is.", forms.NAMES),
+    option("disclose", "Columns", "COLUMN", "Release this column as it is.", forms.NAMES),
     option(
         "quasi",
         "Columns",

@@ -185,6 +185,10 @@ class Model:
     rules: tuple[str, ...] = ()
     vetoes: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        names = ", ".join(field.name for field in self.fields)
+        return f"<Model of {self.job} by {self.method}: {names}. See samewise.match_weights.>"
+
     @property
     def rivalry(self) -> Cardinality:
         """The cardinality under which `fit` was made."""

@@ -33,9 +33,15 @@ def _header_and_rows(path: Path) -> tuple[Row, Iterator[pl.DataFrame]]:
     # With the row below the header, which may be in the next block.
     top = pl.concat([next(tables), next(tables, pl.DataFrame())], how="diagonal")
     header, *below = top.head(2).fill_null("").rows()
-    if len(header) > 1 and below and _RULE.fullmatch("".join(below[0])):
+    if below and _is_rule(" ".join(below[0]), header):
         return header, map(_trimmed, chain([top.slice(2)], tables))
     return header, chain([top.slice(1)], tables)
+
+
+def _is_rule(line: str, header: Row) -> bool:
+    """Whether dashes stand under every name. Fewer are a record's placeholders."""
+    names = sum(bool(name.strip()) for name in header)
+    return bool(_RULE.fullmatch(line)) and len(re.findall("-+", line)) >= max(names, 2)
 
 
 def _trimmed(table: pl.DataFrame) -> pl.DataFrame:

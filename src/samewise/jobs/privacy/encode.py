@@ -35,7 +35,7 @@ class Encoding:
     table: pl.DataFrame = field(repr=False)
     # For the owner alone: each `token` with its `row`, and the row's own id. None with `id=`.
     tokens: pl.DataFrame | None = field(repr=False)
-    # For the trusted third party: the id, and the columns under `keep=`.
+    # For the trusted third party: the id, and the columns under `disclose=`.
     payload: pl.DataFrame | None = field(repr=False)
     # For the other party.
     schema: Schema = field(repr=False)
@@ -59,18 +59,25 @@ def _hardening(filters: str, balance: bool, fold: bool, flip: float) -> Hardenin
     return Hardening(bool(balance), bool(fold), float(flip))
 
 
-def _evidence(one: Input, options: Options, keep: Sequence[str]) -> tuple[Source, dict[str, str]]:
+def _evidence(
+    one: Input, options: Options, disclose: Sequence[str]
+) -> tuple[Source, dict[str, str]]:
     if STAMP in one.columns:
         raise SamewiseError(f"{one.name} is encoded already. Give the table with the clear values.")
     if not one.height:
         raise SamewiseError(f"{one.name} has no rows, so there is nothing to encode.")
     columns = one.columns
-    named = {"field": options.fields, "use": options.use, "ignore": options.ignore, "keep": keep}
+    named = {
+        "field": options.fields,
+        "use": options.use,
+        "ignore": options.ignore,
+        "disclose": disclose,
+    }
     for option, given in named.items():
         if unknown := set(given) - set(columns):
             raise unknown_column(min(unknown), columns, f"--{option}")
-    if {one.id_column, _ID} & set(keep):
-        raise SamewiseError("A payload goes under the encoded file's ids. Do not --keep an id.")
+    if {one.id_column, _ID} & set(disclose):
+        raise SamewiseError("A payload goes under the encoded file's ids. Do not --disclose an id.")
     aside = set_aside(one, options)
     return encode_table(one.table, (c for c in one.columns if c not in aside)), aside
 
@@ -81,7 +88,7 @@ def _ingredients(plan: planning.Plan, source: Source) -> dict[str, Column]:
 
 
 def _under_ids(
-    one: Input, encoded: pl.DataFrame, own_ids: bool, keep: Sequence[str]
+    one: Input, encoded: pl.DataFrame, own_ids: bool, disclose: Sequence[str]
 ) -> tuple[pl.DataFrame, pl.DataFrame | None, pl.DataFrame | None]:
     """The encoded table, the tokens and the payload. Only the tokens keep the rows' order."""
     ids = one.ids if own_ids else random_ids(encoded.height).alias(_ID)
@@ -89,11 +96,11 @@ def _under_ids(
     tokens = {"token": ids, "row": pl.int_range(1, encoded.height + 1, eager=True)}
     if one.id_column:
         tokens[free_name(one.id_column, tokens)] = one.ids
-    payload = pl.DataFrame([ids, *map(one.stored.get_column, dict.fromkeys(keep))])
+    payload = pl.DataFrame([ids, *map(one.stored.get_column, dict.fromkeys(disclose))])
     return (
         encoded.insert_column(0, ids)[order],
         None if own_ids else pl.DataFrame(tokens),
-        payload[order] if keep else None,
+        payload[order] if disclose else None,
     )
 
 
@@ -112,7 +119,7 @@ def encode(
     flip: float = 0.0,
     schema: Schema | PathLike | None = None,
     save_schema: PathLike | None = None,
-    keep: Names = None,
+    disclose: Names = None,
     payload: PathLike | None = None,
     tokens: PathLike | None = None,
     output: PathLike | None = None,
@@ -123,7 +130,7 @@ def encode(
     """
     options = Options(id, fields or {}, names(use), names(ignore), same_columns(same))
     style: Filters = one_of(filters, get_args(Filters), "filters")
-    hardening, keep = _hardening(filters, balance, fold, flip), names(keep)
+    hardening, disclose = _hardening(filters, balance, fold, flip), names(disclose)
     if schema is not None and (style != "record" or hardening != Hardening()):
         raise SamewiseError(
             "A schema already says how the filters are made. "
@@ -133,12 +140,12 @@ def encode(
         raise SamewiseError("--same pairs a schema's column with one here. Give --schema too.")
     secret = read_secret(secret_file)
     files = OwnerFiles.named(output, save_schema, payload, tokens, own_ids=id is not None)
-    files.check(table, secret_file, None if isinstance(schema, Schema) else schema, bool(keep))
+    files.check(table, secret_file, None if isinstance(schema, Schema) else schema, bool(disclose))
     if schema is not None and not isinstance(schema, Schema):
         schema = read_schema(as_path(schema))
 
     (one,) = load([table], options)
-    source, aside = _evidence(one, options, keep)
+    source, aside = _evidence(one, options, disclose)
     plan = planning.plan(source, options, schema)
     found = _ingredients(plan, source)
     lacking = planning.lacking(schema, plan, found) if schema else []
@@ -149,12 +156,12 @@ def encode(
         )
     schema = schema or planning.new_schema(plan, found, style, hardening)
     every = {name: found.get(name) or absent(source.rows) for name in schema.weights}
-    tables = _under_ids(one, encoded_columns(every, schema, secret), id is not None, keep)
+    tables = _under_ids(one, encoded_columns(every, schema, secret), id is not None, disclose)
     used = [one for one, ingredients in plan.fields if found.keys() & ingredients]
     summary = {
         "records": source.rows,
         "fields": {f.name: {"kind": f.kind, "columns": f.columns} for f in used},
-        "also_clear": [name for name in keep if any(name in f.columns for f in used)],
+        "also_clear": [name for name in disclose if any(name in f.columns for f in used)],
         "left_out": aside | plan.left_out,
         "lacking": lacking,
         "files": files.written(),

@@ -66,7 +66,7 @@ class OwnerFiles:
         self, table: TableLike, secret: PathLike, schema: PathLike | None, keeps: bool
     ) -> None:
         if keeps != bool(self.payload) and (self.payload or self.table):
-            raise SamewiseError("--payload FILE and --keep COLUMN go together. Give both.")
+            raise SamewiseError("--payload FILE and --disclose COLUMN go together. Give both.")
         sources = paths_among([table])
         if as_path(secret).resolve() in (
             as_path(one).resolve() for one in sources if not is_url(one)

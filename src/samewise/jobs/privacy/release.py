@@ -66,11 +66,11 @@ def _rules(quasi: Quasi) -> dict[str, str]:
 
 
 def _released(
-    inputs: Sequence[Input], keep: Sequence[str], rules: Mapping[str, str]
+    inputs: Sequence[Input], disclose: Sequence[str], rules: Mapping[str, str]
 ) -> dict[str, _Released]:
     # A column that is named twice, or in two ways, is released once, and generalised.
     wanted: dict[Named, tuple[str, str | None]] = {}
-    for option, given in (("--keep", dict.fromkeys(keep)), ("--quasi", rules)):
+    for option, given in (("--disclose", dict.fromkeys(disclose)), ("--quasi", rules)):
         wanted |= {find_column(inputs, name, option): (name, rule) for name, rule in given.items()}
     columns = {}
     for (side, source), (name, rule) in wanted.items():
@@ -116,12 +116,12 @@ def _in_large_groups(
 def _release(
     links: pl.DataFrame,
     inputs: Sequence[Input],
-    keep: Sequence[str],
+    disclose: Sequence[str],
     rules: Mapping[str, str],
     k: int,
 ) -> Release:
     given, pairs = linked_rows(links, inputs)
-    columns = _released(inputs, keep, rules)
+    columns = _released(inputs, disclose, rules)
     lefts, rights = (one.height for one in inputs)
     components = connected_components(lefts + rights, Pairs(pairs.left, pairs.right + lefts))
     people = components[pairs.left].astype(np.int32)
@@ -156,7 +156,7 @@ def release(
     left: TableLike,
     right: TableLike,
     *,
-    keep: Names = None,
+    disclose: Names = None,
     quasi: Quasi = None,
     k: int = 5,
     id: str | None = None,
@@ -165,19 +165,21 @@ def release(
 ) -> Release:
     """Join two owners' payloads along `links`, under new random ids and in a random order.
 
-    Only the columns under `keep` and `quasi` are released. Those under `quasi` are generalised,
+    Only the columns under `disclose` and `quasi` are released. Those under `quasi` are generalised,
     and rows whose values in them fewer than `k` people share are suppressed. See docs/privacy.md.
     """
-    keep, rules = names(keep), _rules(quasi)
-    if not keep and not rules:
-        raise SamewiseError("Only named columns are released. Name some with --keep and --quasi.")
+    disclose, rules = names(disclose), _rules(quasi)
+    if not disclose and not rules:
+        raise SamewiseError(
+            "Only named columns are released. Name some with --disclose and --quasi."
+        )
     if not isinstance(k, Integral) or k < 1:
         raise SamewiseError(f"-k is a number of people, 1 or more, not {k!r}.")
     for path in filter(None, (output, summary)):
         check_output(path, paths_among([links, left, right]), table=path is output)
     check_distinct([output, summary])
 
-    made = _release(read_table(links), load([left, right], Options(id)), keep, rules, int(k))
+    made = _release(read_table(links), load([left, right], Options(id)), disclose, rules, int(k))
     if output is not None:
         write_table(made.table, output)
     if summary is not None:
