@@ -29,7 +29,8 @@ DESIGNS = {
         {"first_name": 25, "last_name": 40, "birth_year": 6},
         options={"threshold": 0.25, "cardinality": "one-to-one"},
     ),
-    "overlap": Design((700, 500, 500), {"first_name": 25, "last_name": 40, "birth_year": 4}),
+    "overlap": Design((700, 500, 500), {"first_name": 25, "last_name": 40, "birth_year": 8}),
+    "namesakes": Design((700, 500, 500), {"first_name": 25, "last_name": 40, "birth_year": 4}),
     "relatives": Design(
         (600, 600, 0),
         {"last_name": 400, "town": 150, "sex": 2},

@@ -286,7 +286,8 @@ def test_the_three_parties_by_command(command, tmp_path):
         "encode b.csv --secret-file key --schema s.json -o b.parquet --disclose own_right "
         "--payload pb.csv",
         "link a.parquet b.parquet -o links.csv",
-        "release links.csv pa.csv pb.csv --disclose own_left --disclose own_right --quasi sex -o out.csv",
+        "release links.csv pa.csv pb.csv --disclose own_left --disclose own_right "
+        "--quasi sex -o out.csv",
     )
     runs = [command(*line.split()) for line in lines]
     assert [run.returncode for run in runs] == [0] * 5, [run.stderr for run in runs]

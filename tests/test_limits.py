@@ -60,6 +60,7 @@ def uneven_parts(table, folder):
     "save", [parquet, csv_with_a_title, csv_with_a_stray_quote, utf_16, uneven_parts]
 )
 @pytest.mark.usefixtures("on_disk")
+@pytest.mark.filterwarnings("ignore:.*Windows-1252")
 def test_a_file_that_stays_on_disk_gives_the_same_table(people, tmp_path, save):
     source = save(with_notes(people[0]), tmp_path)
     expected = sw.dedupe(read_table(source)).table

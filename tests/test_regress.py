@@ -19,20 +19,20 @@ def slope(result):
     return sw.regress(result, "right_y ~ left_x").params["left_x"]
 
 
-@pytest.mark.parametrize("design", ["overlap", "relatives"])
+@pytest.mark.parametrize("design", ["namesakes", "relatives"])
 def test_the_default_removes_the_bias_and_covers_the_truth(design):
-    """The linker knows its errors in the first design, and is far too sure in the second."""
-    results = [linked(DESIGNS[design], seed) for seed in range(12)]
+    """The linker is a little too doubtful in the first design, and far too sure in the second."""
+    results = [linked(DESIGNS[design], seed) for seed in range(24)]
     links = pl.concat(one.table for one in results)
     assert 0.1 < (links["left_id"] != links["right_id"]).mean() < 0.25
-    # Twelve runs leave the second slope too noisy to be held to more.
+    # So few runs leave the second slope too noisy to be held to more.
     for formula, removed in (("y_precise ~ x", 0.8), ("y_both ~ x + z", 0.5)):
         fits = [sw.regress(one, formula) for one in results]
         naive = np.mean([fit.naive.params["left_x"] for fit in fits]) - 1
         assert naive < -0.12
         assert abs(np.mean([fit.params["left_x"] for fit in fits]) - 1) < (1 - removed) * -naive
         ends = np.array([fit.conf_int().loc["left_x"] for fit in fits])
-        assert ((ends[:, 0] < 1) & (ends[:, 1] > 1)).sum() >= 10
+        assert ((ends[:, 0] < 1) & (ends[:, 1] > 1)).sum() >= 20
         assert np.ptp(ends, axis=1).mean() < 0.5
     tables = [sw.crosstab(one, "group", "job", normalize="rows").table for one in results]
     errors = {

@@ -62,6 +62,7 @@ def test_a_name_with_brackets_is_itself_and_a_link_counts_once(files, tmp_path):
         ("_delta_log/0.json", "{}", "Delta"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*looks like a value")
 def test_no_file_is_passed_over_in_silence(files, name, text, cause):
     files({"in/a.csv": "name,age\nAnn,3\n", f"in/{name}": text})
     with pytest.raises(SamewiseError, match=cause):

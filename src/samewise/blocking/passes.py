@@ -11,6 +11,7 @@ from samewise.core.pairs import Pairs, Shape
 from samewise.core.protocols import Blocker
 from samewise.core.threads import in_parallel
 from samewise.kernels.blocks import share_a_block
+from samewise.kernels.lookups import scatter
 from samewise.kernels.ranges import runs
 
 
@@ -70,10 +71,10 @@ def unite(rules: Sequence[Blocks], others: Sequence[Blocker], shape: Shape) -> l
     consulted = rules if any(other.count for other in others) else rules[:-1]
     blocks = np.zeros((shape.records, len(consulted)), np.int32)
 
-    def enter(place: int) -> None:
-        blocks[rules[place].order, place] = rules[place].blocks
-
-    in_parallel(enter, range(len(consulted)))
+    in_parallel(
+        lambda place: scatter(blocks[:, place], rules[place].order, rules[place].blocks),
+        range(len(consulted)),
+    )
     return [
         Pass(blocker, blocks, min(place, len(consulted)))
         for place, blocker in enumerate([*rules, *others])

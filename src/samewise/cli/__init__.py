@@ -25,6 +25,8 @@ def main() -> None:
     # The data lives in arrays, so the cycle collector would only slow the imports and the exit.
     gc.disable()
     allocators.reuse_freed_memory()
+    # Our matrices are small, and idle BLAS threads spin on the cores that the kernels need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     try:

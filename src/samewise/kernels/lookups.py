@@ -44,6 +44,14 @@ def count(codes: Indices, size: int = 0) -> Rows:
 
 
 @kernel
+def scatter(into: Indices, rows: Indices, values: Indices) -> None:
+    """`into[rows] = values`."""
+    for at in range(len(rows)):
+        prefetch(into, np.int64(rows[min(at + AHEAD, len(rows) - 1)]))
+        into[rows[at]] = values[at]
+
+
+@kernel
 def _fetch(values: Array, rows: Rows | Indices, out: Array) -> None:
     for at in range(len(rows)):
         prefetch(values, np.int64(rows[min(at + 2 * AHEAD, len(rows) - 1)]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from samewise.core.arrays import Floats, Rows
 from samewise.core.pairs import Pairs, ordered
-from samewise.core.threads import batches, in_parallel
+from samewise.core.threads import BATCH, batches, in_parallel
 from samewise.kernels.graphs import agglomerate, connect
 from samewise.kernels.ranges import runs, within_groups
 
@@ -68,7 +68,9 @@ def _merge_in_groups(clusters: Rows, groups: Rows, judge: Judge, least: float) -
         between = Pairs(*(nodes[places] for places in inside.expand(batch)))
         return opinions(between, members, starts, sizes, judge)
 
-    totals, votes = map(np.concatenate, zip(*in_parallel(ask, batches(inside.size)), strict=True))
+    totals, votes = map(
+        np.concatenate, zip(*in_parallel(ask, batches(inside.size, BATCH // 8)), strict=True)
+    )
     merged = np.arange(len(clusters))
     merged[nodes] = nodes[agglomerate(widths, totals, votes, LENIENCE * least)]
     return merged[clusters]
