@@ -41,6 +41,8 @@ _SURE = 200
 # A random pair that stands for more pairs than this is never counted as a match or a neighbour:
 # one lucky draw would add hundreds.
 _HEAVY = 200
+# Where the sample shows less than this share of the pairs known to agree, it is made up to that.
+_LUCK = 0.7
 
 
 @dataclass(frozen=True)
@@ -147,6 +149,8 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
     unrivalled = cardinality == "many-to-many"
     shares = _all_in(U, patterns.pairs)
     seen = _count(patterns.cells, shares)[0][..., U]
+    # Among many records, the random pairs may by luck hold none that share a date of birth.
+    unseen = np.maximum(_LUCK * sample.equal - seen[..., 0].sum(axis=1), 0)
     # One field alone cannot show which of its agreements are matches. Fitting would only drift.
     assumed = priors.single and unrivalled
     fewer = min(shape.left, shape.right or shape.left)
@@ -176,6 +180,7 @@ def fit(sample: Sample, priors: Priors, cardinality: Cardinality) -> Estimate:
         iterations += 1
         counts, rareness = _count(patterns.cells, shares)
         counts += labelled
+        counts[:, 0, 0, U] += unseen
         matches = float(shares[M].sum()) + 0.1
         # Some relatives and namesakes are always expected, whether or not any has turned up.
         near_misses = (shares[NEIGHBOUR:U].sum(axis=1) + 1 + fewer / 100) * classes

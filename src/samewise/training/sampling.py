@@ -35,6 +35,8 @@ class Sample:
     known: Array | None = None
     # The outcomes of labelled matches that are no candidates.
     beyond: Outcomes | None = None
+    # For each comparison, how many of all the pairs are known to agree fully, at the least.
+    equal: Floats | float = 0.0
 
     @cached_property
     def rivals(self) -> Pairs:

@@ -5,12 +5,12 @@ from itertools import islice
 
 import numpy as np
 
-from samewise.blocking.keys import Keys
+from samewise.blocking.keys import KeyCodes, Keys, pairs_agreeing
 from samewise.blocking.plan import automatic
-from samewise.comparing.comparer import Comparer
+from samewise.comparing.comparer import Comparer, Slot
 from samewise.core.arrays import Floats, Indices, Rows
 from samewise.core.model import CONTEXTS, Blocking, Cardinality, Chances, Weights
-from samewise.core.pairs import Pairs, concat
+from samewise.core.pairs import Pairs, Shape, concat
 from samewise.fields.records import Records
 from samewise.resolving.competition import compete, rank_rivals
 from samewise.resolving.constraints import unique_within
@@ -54,6 +54,14 @@ def sampled_keys(keys: Keys, comparer: Comparer, rows: Rows) -> Keys:
     return dict(islice(filled, rules.MOST_KEYS))
 
 
+def _equal(slot: Slot, rows: Rows, shape: Shape) -> int:
+    """For an anchor, the pairs of these records that have the very same value."""
+    if not slot.comparison.anchor:
+        return 0
+    parts = (slot.field.parts[part].take(rows) for part in slot.comparison.parts)
+    return pairs_agreeing([KeyCodes(part.codes[None], slot.name) for part in parts], shape)
+
+
 def attempt(
     records: Records,
     rows: Rows,
@@ -73,8 +81,13 @@ def attempt(
         pairs, random = (
             x.take(~unique_within(apart).forbids(len(rows), x)) for x in (pairs, random)
         )
+    equal = (
+        0.0
+        if apart is not None
+        else np.array([_equal(s, rows, shape) for s in comparer.slots], float)
+    )
     outcomes = comparer(concat([pairs, random]).among(rows))
-    sample = Sample(shape, pairs, outcomes, stands_for, apart=apart)
+    sample = Sample(shape, pairs, outcomes, stands_for, apart=apart, equal=equal)
     probes = {
         field: comparer(some.among(rows)) for field, some in probing_pairs(keys, shape).items()
     }
