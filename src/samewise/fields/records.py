@@ -8,7 +8,7 @@ import numpy as np
 from samewise.core.arrays import Bools, Hashes, Rows
 from samewise.core.pairs import Shape
 from samewise.core.sorting import order_of
-from samewise.core.threads import in_parallel
+from samewise.core.threads import batches, in_parallel
 from samewise.fields.census import Census
 from samewise.fields.cleaned import Cleaned
 from samewise.fields.column import Column
@@ -40,24 +40,34 @@ class Records:
         return replace(self, fields=fields, census=census)
 
 
-def _fingerprints(field: Cleaned, rows: int) -> Hashes:
-    filled = (column.codes for column in field.parts.values() if len(column.values))
-    return mixed(rows, (codes for one in filled for codes in one.reshape(field.variants, rows)))
-
-
 def fingerprints(fields: Sequence[Cleaned], keys: Mapping[str, Column], rows: int) -> Hashes:
     """The high bits order the rows, and the order of the columns has no part in them.
 
     The low bits tell apart rows that have each other's codes in two fields.
     """
-    compared = [field for field in fields if not field.joined]
-    hashes, placed = np.zeros(rows, np.uint64), np.zeros(rows, np.uint64)
-    for one in in_parallel(lambda field: _fingerprints(field, rows), compared):
-        hashes += one
-        placed += hashes
-    for column in keys.values():
-        hashes = mix(hashes, column.codes)
-    return hashes ^ (placed >> 43).view(np.uint64)
+    by_field = [
+        [
+            codes
+            for column in field.parts.values()
+            if len(column.values)
+            for codes in column.codes.reshape(field.variants, rows)
+        ]
+        for field in fields
+        if not field.joined
+    ]
+    found = np.empty(rows, np.uint64)
+
+    def fill(batch: slice) -> None:
+        hashes, placed = np.zeros((2, batch.stop - batch.start), np.uint64)
+        for columns in by_field:
+            hashes += mixed(len(hashes), (codes[batch] for codes in columns))
+            placed += hashes
+        for column in keys.values():
+            hashes = mix(hashes, column.codes[batch])
+        found[batch] = hashes ^ (placed >> 43)
+
+    in_parallel(fill, batches(rows))
+    return found
 
 
 def sort_keys(hashes: Hashes, identities: Hashes, on_right: Bools) -> Hashes:

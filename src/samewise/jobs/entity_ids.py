@@ -1,6 +1,5 @@
 """Entity ids, which depend on an entity's members and on nothing else."""
 
-from binascii import hexlify
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,23 +8,25 @@ import polars as pl
 from samewise.core.arrays import Hashes, Rows
 from samewise.core.threads import batches, in_parallel
 from samewise.kernels.hashing import murmur3
+from samewise.kernels.lookups import add_rows, fetch
 from samewise.tables import as_text
 
 
 def entity_ids(entities: Rows, identities: Hashes) -> pl.Series:
     """For each row, the sum of its entity's members' hashes, word by word, as 32 hex digits."""
     used = np.bincount(entities) > 0
-    entities = (np.cumsum(used) - 1)[entities]
-    sums = np.zeros((2, used.sum()), np.uint64)
-    in_parallel(lambda word: np.add.at(sums[word], entities, identities[:, word]), range(2))
-    texts = in_parallel(lambda batch: digits(sums.T[batch]), batches(sums.shape[1]))
-    return pl.concat(texts, rechunk=True).gather(entities)
+    entities = fetch(np.cumsum(used) - 1, entities)
+    sums = np.zeros((used.sum(), 2), np.uint64)
+    add_rows(sums, entities, np.require(identities, requirements=["C", "W"]))
+    return pl.concat(
+        in_parallel(lambda rows: digits(sums.take(entities[rows], axis=0)), batches(len(entities)))
+    )
 
 
 def digits(hashes: Hashes) -> pl.Series:
     """Hashes of two words each, as 32 hex digits."""
-    text = np.frombuffer(hexlify(hashes.astype(">u8").tobytes()), "S32")
-    return pl.Series(text, dtype=pl.Binary).cast(pl.String)
+    text = hashes.astype(">u8", order="C").tobytes().hex(",", 16)
+    return pl.Series([text]).str.split(",").explode().head(len(hashes))
 
 
 def row_hashes(columns: Iterable[pl.Series], rows: int) -> Hashes:

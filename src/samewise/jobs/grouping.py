@@ -7,6 +7,7 @@ import numpy as np
 from samewise.core.arrays import Floats, Indices, Rows
 from samewise.core.pairs import Pairs
 from samewise.jobs.pipeline import Run
+from samewise.kernels.lookups import fetch
 from samewise.resolving import clusters
 from samewise.resolving.competition import between_groups, rank_rivals, settle
 from samewise.resolving.constraints import unique_within
@@ -88,16 +89,16 @@ def group(run: Run, resolver: str, min_points: int) -> Grouping:
         chances, strong = _links(run, binding.weights(scored.pairs, weights))
         entities = binding.entities(entities, scored.pairs.take(strong), run.apart)
     links = scored.pairs.take(strong)
-    confidence = clusters.weakest_links(entities, links, chances[strong])[records.records]
+    confidence = fetch(clusters.weakest_links(entities, links, chances[strong]), records.records)
 
     # A third copy of a row joins the first two only if they were found to be one entity.
-    copies = np.flatnonzero(records.rows[records.records] != np.arange(len(records.records)))
+    copies = np.flatnonzero(fetch(records.rows, records.records) != np.arange(len(records.records)))
     seconds = records.records[copies]
     alone = copies[found[seconds] != found[seconds - 1]]
     # Where a label parted the two, the copies stay with the larger entity.
     sizes = np.bincount(entities)
     stays = entities[seconds - (sizes[entities[seconds - 1]] > sizes[entities[seconds]])]
-    entities = entities[records.records]
+    entities = fetch(entities, records.records)
     entities[copies] = stays
     entities[alone], confidence[alone] = records.shape.records + np.arange(len(alone)), np.nan
     return Grouping(entities, confidence, chances)

@@ -82,8 +82,8 @@ def spelled(size: float) -> str:
 
 
 def room_for_a_table(allowed: float) -> float:
-    """A larger table stays on disk. Reading it twice costs little beside the rest of its job."""
-    return min(allowed / 16, 400 * MB)
+    """A larger table stays on disk, and reading it twice adds a tenth to the time of its job."""
+    return min(allowed / 12, 2000 * MB)
 
 
 @dataclass(frozen=True)

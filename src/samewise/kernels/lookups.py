@@ -52,6 +52,15 @@ def scatter(into: Indices, rows: Indices, values: Indices) -> None:
 
 
 @kernel
+def add_rows(into: Array, rows: Rows, values: Array) -> None:
+    """`np.add.at(into, rows, values)`, for tables."""
+    for at in range(len(rows)):
+        prefetch(into, rows[min(at + AHEAD, len(rows) - 1)])
+        for column in range(into.shape[1]):
+            into[rows[at], column] += values[at, column]
+
+
+@kernel
 def _fetch(values: Array, rows: Rows | Indices, out: Array) -> None:
     for at in range(len(rows)):
         prefetch(values, np.int64(rows[min(at + 2 * AHEAD, len(rows) - 1)]))

@@ -8,6 +8,7 @@ from samewise.core.arrays import Floats, Rows
 from samewise.core.pairs import Pairs, ordered
 from samewise.core.threads import BATCH, batches, in_parallel
 from samewise.kernels.graphs import agglomerate, connect
+from samewise.kernels.lookups import fetch
 from samewise.kernels.ranges import runs, within_groups
 
 # Gives each pair's probability, and how much its opinion counts in a mean.
@@ -85,10 +86,10 @@ def average_linkage(records: int, links: Pairs, judge: Judge, least: float) -> R
     components = connected_components(records, links)
     # Where every pair of a component is a link, there is nothing to weigh against it.
     sizes = np.bincount(components, minlength=records)
-    linked = np.bincount(components[links.left], minlength=records)
-    settled = (2 * linked == sizes * (sizes - 1))[components]
+    linked = np.bincount(fetch(components, links.left), minlength=records)
+    settled = fetch(2 * linked == sizes * (sizes - 1), components)
     clusters = np.where(settled, components, np.arange(records))
-    links = links.take(~settled[links.left])
+    links = links.take(np.flatnonzero(~fetch(settled, links.left)))
     while links.size:
         left, right = clusters[links.left], clusters[links.right]
         groups = connect(records, left, right, _GROUP)[0]
@@ -99,7 +100,7 @@ def average_linkage(records: int, links: Pairs, judge: Judge, least: float) -> R
 
 def weakest_links(entities: Rows, links: Pairs, chances: Floats) -> Floats:
     """For each record, the weakest of its links in the strongest tree that spans its entity."""
-    inside = np.flatnonzero(entities[links.left] == entities[links.right])
+    inside = np.flatnonzero(fetch(entities, links.left) == fetch(entities, links.right))
     tree = inside[connect(len(entities), *links.take(inside))[1]]
     weakest = np.full(len(entities), np.nan)
     for ends in links.take(tree):
