@@ -16,12 +16,12 @@ PEER = "a command, which is given the inputs and a Parquet file to write"
 
 
 def compare(
-    folder: Path, peer: str | None, runs: int, job: str | None = None
+    folder: Path, peer: str | None, runs: int, job: str = ""
 ) -> list[tuple[Cost, Accuracy]]:
     """Ours, and then the peer's."""
     inputs = files(folder)
     job = job or ("dedupe" if len(inputs) == 1 else "link")
-    commands = [[*SAMEWISE, job, *inputs, "--id", "id", "-q", "-o"]]
+    commands = [[*SAMEWISE, *job.split(), *inputs, "--id", "id", "-q", "-o"]]
     if peer:
         commands.append([*shlex.split(peer), *inputs])
     with TemporaryDirectory() as scratch:

@@ -65,7 +65,10 @@ def rows(arguments: argparse.Namespace) -> Iterator[Row]:
     small = list(small_jobs(arguments.runs + 1))
     for folder in arguments.people:
         yield beside_splink("dedupe", folder, arguments.people_peer, 3, arguments.runs)
-    yield beside_splink("panel", arguments.panel, arguments.panel_peer, 5, arguments.runs)
+    # The truth, like Splink, takes a person's two rows in one filing for one person.
+    yield beside_splink(
+        "panel --fold-repeats", arguments.panel, arguments.panel_peer, 5, arguments.runs
+    )
     yield beside_rapidfuzz()
     yield from small
 

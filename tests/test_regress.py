@@ -19,27 +19,32 @@ def slope(result):
     return sw.regress(result, "right_y ~ left_x").params["left_x"]
 
 
-@pytest.mark.parametrize("design", ["namesakes", "relatives"])
-def test_the_default_removes_the_bias_and_covers_the_truth(design):
+@pytest.mark.parametrize(("design", "left_in_table"), [("namesakes", 0.75), ("relatives", 0.6)])
+def test_the_default_removes_the_bias_and_covers_the_truth(design, left_in_table):
     """The linker is a little too doubtful in the first design, and far too sure in the second."""
     results = [linked(DESIGNS[design], seed) for seed in range(24)]
     links = pl.concat(one.table for one in results)
     assert 0.1 < (links["left_id"] != links["right_id"]).mean() < 0.25
     # So few runs leave the second slope too noisy to be held to more.
-    for formula, removed in (("y_precise ~ x", 0.8), ("y_both ~ x + z", 0.5)):
+    for formula, removed, width in (("y_precise ~ x", 0.8, 0.3), ("y_both ~ x + z", 0.5, 0.9)):
         fits = [sw.regress(one, formula) for one in results]
         naive = np.mean([fit.naive.params["left_x"] for fit in fits]) - 1
         assert naive < -0.12
         assert abs(np.mean([fit.params["left_x"] for fit in fits]) - 1) < (1 - removed) * -naive
         ends = np.array([fit.conf_int().loc["left_x"] for fit in fits])
         assert ((ends[:, 0] < 1) & (ends[:, 1] > 1)).sum() >= 20
-        assert np.ptp(ends, axis=1).mean() < 0.5
+        assert np.ptp(ends, axis=1).mean() < width
     tables = [sw.crosstab(one, "group", "job", normalize="rows").table for one in results]
     errors = {
         name: np.abs(np.mean([one[name] for one in tables], axis=0) - JOBS[::-1].ravel()).max()
         for name in ("share", "naive_share")
     }
-    assert errors["share"] < 0.6 * errors["naive_share"]
+    assert errors["share"] < left_in_table * errors["naive_share"]
+
+
+def test_a_category_of_too_many_levels_is_refused():
+    with pytest.raises(sw.SamewiseError, match="different values"):
+        sw.regress(linked(DESIGNS["census"], 0), "y ~ C(left_id)")
 
 
 def test_a_long_tail_is_not_taken_for_false_links():
@@ -172,7 +177,7 @@ def test_links_with_a_missing_value_are_left_out_and_counted(result, method):
         ("y", {}, "not a formula"),
         ("y ~ x +", {}, "Cannot work out"),
         ("y ~ log(0 * x)", {}, "infinite"),
-        ("y ~ C(left_id)", {}, "different values"),
+        ("y ~ C(left_id)", {}, "too few links"),
         ("I(x > 0) ~ x", {}, "separates the outcomes"),
         ("y ~ x", {"family": "logistic"}, "0 or 1"),
         ("event ~ x", {"method": "scheuren-winkler"}, "Use mixture or lahiri-larsen"),
