@@ -56,8 +56,7 @@ class Job(Generic[Given]):
                 from samewise.jobs.sharded import on_disk
 
                 return cast(Result, on_disk.run(self, tables, needs, allowed))
-            with at_most(1 if memory.is_tiny(tables) else None):
-                result = recipe(tables)
+            result = recipe(tables)
             if given["output"] is None and given["memory"] is None:
                 # Loaded now, while the input files are sure to be there.
                 result = replace(result, _table=result.table)

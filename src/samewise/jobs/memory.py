@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -132,12 +131,6 @@ def _work_for_a_row(sample: pl.DataFrame, given: Mapping[str, Any]) -> tuple[flo
 
 def _size(table: pl.DataFrame) -> float:
     return table.estimated_size() + BYTES_FOR_A_CELL * table.height * table.width
-
-
-def is_tiny(tables: Sequence[Opened]) -> bool:
-    """Whether a job's steps are so short that starting threads for them only costs time."""
-    stored = [one.stored for one in tables]
-    return sum(_size(one) if isinstance(one, pl.DataFrame) else inf for one in stored) < 0.3 * MB
 
 
 def excess(tables: Sequence[Opened], given: Mapping[str, Any], allowed: float) -> Needs | None:

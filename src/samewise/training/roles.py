@@ -66,15 +66,16 @@ def _with_bare_births(columns: list[Seen]) -> list[Seen]:
 def see(
     sources: Sequence[Source], usable: Sequence[Sequence[str]], chosen: Mapping[str, str]
 ) -> list[Seen]:
-    def look(table: int, names: Sequence[str]) -> list[Seen]:
-        glimpses = in_parallel(lambda name: glimpse(name, sources[table].columns[name]), names)
-        # On one thread, since each thread would compile all the kinds' patterns for itself.
-        return [
-            Seen(table, name, one, chosen.get(name) or recognise(one), name in chosen)
-            for name, one in zip(names, glimpses, strict=True)
-        ]
+    def look(place: tuple[int, str]) -> Seen:
+        table, name = place
+        column = glimpse(name, sources[table].columns[name])
+        return Seen(table, name, column, chosen.get(name) or recognise(column), name in chosen)
 
-    columns = [c for table, names in enumerate(usable) for c in _in_context(look(table, names))]
+    columns = [
+        column
+        for table, names in enumerate(usable)
+        for column in _in_context(in_parallel(look, [(table, name) for name in names]))
+    ]
     return _with_bare_births(columns)
 
 
