@@ -19,7 +19,7 @@ def reuse_freed_memory() -> None:
     if mallopt := getattr(_LIBC, "mallopt", None):
         mallopt(_M_ARENA_MAX, arenas)
         # Memory that goes back to the system has to be cleared again for the next array.
-        mallopt(_M_MMAP_THRESHOLD, 256 << 20)
+        mallopt(_M_MMAP_THRESHOLD, 128 << 20)
         mallopt(_M_TRIM_THRESHOLD, 512 << 20)
 
 

@@ -18,9 +18,9 @@ def entity_ids(entities: Rows, identities: Hashes) -> pl.Series:
     entities = fetch(np.cumsum(used) - 1, entities)
     sums = np.zeros((used.sum(), 2), np.uint64)
     add_rows(sums, entities, np.require(identities, requirements=["C", "W"]))
-    return pl.concat(
-        in_parallel(lambda rows: digits(sums.take(entities[rows], axis=0)), batches(len(entities)))
-    )
+    texts = in_parallel(lambda batch: digits(sums[batch]), batches(len(sums)))
+    # An entity's rows share one copy of its id.
+    return pl.concat(texts, rechunk=True).gather(entities)
 
 
 def digits(hashes: Hashes) -> pl.Series:

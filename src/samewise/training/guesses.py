@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from samewise.core.arrays import Floats
-from samewise.scoring.fellegi_sunter import LEVELS, U
+from samewise.scoring.fellegi_sunter import U
 from samewise.training.priors import Priors
 
 
@@ -23,10 +23,10 @@ def assume(seen: Floats, priors: Priors) -> tuple[float, Priors]:
     best = np.logical_and.accumulate(priors.u[row] <= 1.5e-4) & priors.graded[row]
     best[0] = True
     beyond_chance = (seen - _by_chance(seen, priors))[row].sum(axis=0)
-    # Among the very best levels, the matches are wherever the pairs are.
-    m, top = priors.m.copy(), best & (np.arange(LEVELS) < 3)
-    where = (beyond_chance + m[row])[top]
-    m[row, top] = m[row, top].sum() * where / where.sum()
+    # Among those levels, the matches are wherever the pairs are.
+    m = priors.m.copy()
+    where = (beyond_chance + m[row])[best]
+    m[row, best] = m[row, best].sum() * where / where.sum()
     return float(max(beyond_chance[best].sum(), 0.1) / m[row, best].sum()), replace(priors, m=m)
 
 
