@@ -30,6 +30,8 @@ from samewise.tables.scans import Scan, pieces, select, specimen_of
 # Multiples of what the rows take in memory. A task holds its rows in several forms, and also the
 # rows that they are paired with.
 _MEMORY_FOR_A_TASK, _DISK_FOR_A_JOB = 4, 2
+# A panel's rows move once, to their organization's shard.
+_DISK_FOR_A_PANEL = 0.75
 # Larger shards are no quicker. More of them are slow, as each sends something to every other.
 _MOST_ROWS, _MOST_SHARDS = 1_000_000, 1000
 
@@ -69,11 +71,11 @@ def _refusal(needs: Needs, allowed: float, obstacle: str) -> SamewiseError:
     )
 
 
-def _disk_for(needs: Needs, allowed: float) -> Disk:
+def _disk_for(needs: Needs, allowed: float, on_disk: float) -> Disk:
     room = allowed - BASE
     if needs.searching > room:
         raise _refusal(needs, allowed, "Text search needs most of that. Give --block rules")
-    free, wanted = disk_usage(gettempdir()).free, _DISK_FOR_A_JOB * needs.rows * needs.for_a_row
+    free, wanted = disk_usage(gettempdir()).free, on_disk * needs.rows * needs.for_a_row
     if wanted > free:
         lack = f"In shards it needs {spelled(wanted)} in {gettempdir()}, which has {spelled(free)}"
         raise _refusal(needs, allowed, f"{lack}. Set TMPDIR to a larger disk")
@@ -111,7 +113,8 @@ def run(job: Job[Any], tables: Sequence[Opened], needs: Needs, allowed: float) -
         recipe = recipe_for(job, "memory", "threads")
     except NeedsMemory as what:
         raise _refusal(needs, allowed, f"{what} needs all of it at once. Leave that out") from None
-    disk = _disk_for(needs, allowed)
+    is_panel = job.function.__name__ == "link_panel"
+    disk = _disk_for(needs, allowed, _DISK_FOR_A_PANEL if is_panel else _DISK_FOR_A_JOB)
     if "memory" not in job.asked:
         warnings.warn(
             f"{_shortage(needs, allowed)} So it runs in shards in {gettempdir()}, which is slower "
