@@ -53,7 +53,7 @@ def in_shards(request, monkeypatch):
         request.getfixturevalue("spark")
         monkeypatch.setattr("samewise.engines.spark.rdds.ROWS", 1500)
         return {"engine": "spark"}
-    monkeypatch.setattr(on_disk, "_disk_for", lambda needs, _: Disk(needs.rows // 3 + 1, 2))
+    monkeypatch.setattr(on_disk, "_disk_for", lambda needs, *_: Disk(needs.rows // 3 + 1, 2))
     return {"memory": memory.BASE + 1}
 
 
