@@ -35,8 +35,8 @@ _COMMANDS: dict[str, dict[Callable[..., None], str]] = {
     "Link without showing who": {
         privacy.keygen: "-o project.key",
         privacy.encode: "a.csv --secret-file project.key --save-schema schema.json -o a.parquet",
-        privacy.release: "links.csv a_payload.csv b_payload.csv --keep income --quasi birth_date "
-        "--quasi zip -o analysis.csv",
+        privacy.release: "links.csv a_payload.csv b_payload.csv --disclose income "
+        "--quasi birth_date --quasi zip -o analysis.csv",
     },
 }
 _REGISTRY: dict[Callable[..., None], str] = {
