@@ -8,9 +8,10 @@ from samewise.comparing.comparer import Slot
 from samewise.core.arrays import Bools, Rows
 from samewise.core.model import Cardinality
 from samewise.core.pairs import Shape
-from samewise.core.protocols import MISSING, RARITIES
+from samewise.core.protocols import MISSING, RARITIES, Outcomes
 from samewise.resolving.assignment import best_for_each
 from samewise.training.em import Estimate
+from samewise.training.priors import Priors
 from samewise.training.trial import Trial
 
 # A table repeats its entities when more than this share of the links have a convincing second.
@@ -49,23 +50,19 @@ def _second_partners(
     return float(seconds - _CAUTION * namesakes) / len(best)
 
 
-def _equal_partners(own: Rows, trial: Trial) -> float:
-    """For each linked record of one table, how many more partners equal it in every comparison."""
-    levels = trial.sample.outcomes[:, : len(own)] // RARITIES
-    equal = ((levels == 0) | (levels == MISSING)).all(axis=0) & (levels == 0).any(axis=0)
+def _equal_partners(own: Rows, equal: Bools, matches: float) -> float:
+    """For each linked record of one table, how many more partners are `equal` to it."""
     linked = len(np.unique(own[equal]))
-    return float(equal.sum() - linked) / max(linked, trial.estimate.matches, 1)
+    return float(equal.sum() - linked) / max(linked, matches, 1)
 
 
-def _not_of_a_family(trial: Trial) -> Bools:
+def _not_of_a_family(priors: Priors, levels: Outcomes, equal: Bools) -> Bools:
     """The candidates that could be repeats rather than variants of one product or name.
 
     Their titles or firms' names are equal, or they agree on something that identifies.
     """
-    priors, levels = trial.priors, trial.sample.outcomes[:, : trial.sample.pairs.size] // RARITIES
     agrees = np.take_along_axis(priors.layout.agrees, levels, axis=1)
-    equal = (levels == 0) | (levels == MISSING)
-    possible: Bools = equal[priors.naming & priors.graded | priors.marks].all(axis=0)
+    possible: Bools = np.all(equal[priors.naming & priors.graded | priors.marks], axis=0)
     return possible | agrees[priors.identifying].any(axis=0)
 
 
@@ -80,7 +77,10 @@ def relatives_alike(slots: Sequence[Slot]) -> bool:
 
 def decide(trial: Trial, full: Shape) -> Cardinality:
     """Judge from a one-to-one fit on a sample of a job."""
-    sample, estimate, possible = trial.sample, trial.estimate, _not_of_a_family(trial)
+    sample, estimate = trial.sample, trial.estimate
+    levels = sample.outcomes[:, : sample.pairs.size] // RARITIES
+    equal = (levels == 0) | (levels == MISSING)
+    possible = _not_of_a_family(trial.priors, levels, equal)
     left, right = sample.pairs
     # The weights are odds against both records being free, so among the free records of one
     # table, a namesake is as rare as a match is among those of the other.
@@ -90,8 +90,9 @@ def decide(trial: Trial, full: Shape) -> Cardinality:
     rights = _second_partners(left, right, estimate, possible, estimate.matches / free_left)
     if trial.priors.single:
         # With nothing else to go by, a one-to-one fit takes a repeated value for a common one.
-        lefts = max(lefts, _equal_partners(right, trial))
-        rights = max(rights, _equal_partners(left, trial))
+        same = np.all(equal, axis=0) & np.any(levels == 0, axis=0)
+        lefts = max(lefts, _equal_partners(right, same, estimate.matches))
+        rights = max(rights, _equal_partners(left, same, estimate.matches))
     # A second partner shows only if it was sampled too.
     lefts *= full.left / max(sizes[0], 1)
     rights *= (full.right or 0) / max(sizes[1], 1)

@@ -12,7 +12,7 @@ from samewise.core.arrays import Bools, Floats, Indices
 from samewise.core.model import CONTEXTS, Cardinality
 from samewise.core.protocols import RARITIES, USUAL, Outcomes
 from samewise.kernels.hashing import factorize, mix
-from samewise.kernels.lookups import tally
+from samewise.kernels.lookups import count, tally
 from samewise.resolving.competition import compete, rank_rivals
 from samewise.scoring.fellegi_sunter import (
     CELLS,
@@ -84,7 +84,7 @@ def _boost(matches: float, sample: Sample) -> float:
     """How much likelier a pair is to match when most rivals in its records' groups are taken."""
     if sample.apart is None:
         return 1.0
-    sizes = np.bincount(sample.apart + 1, minlength=1)[1:]
+    sizes = count(sample.apart)
     # A record in no group is a group of its own.
     records, groups = len(sample.apart), np.count_nonzero(sizes) + (sample.apart < 0).sum()
     allowed = max(sample.shape.pairs - (sizes * (sizes - 1) // 2).sum(), 1)
